@@ -1,0 +1,69 @@
+// Package table is what every table format offers: a snapshot of its files, and a way to replace some.
+package table
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"floorplan/internal/schema"
+	"floorplan/internal/value"
+)
+
+// Format is a kind of table.
+type Format string
+
+// The formats.
+const (
+	Parquet Format = "parquet"
+	Delta   Format = "delta"
+	Iceberg Format = "iceberg"
+)
+
+// Snapshot is a table's files at one moment.
+type Snapshot struct {
+	Format Format
+	// Name is what a log calls the table, unless the user says otherwise.
+	Name string
+	// Identity stays the same for the table's life, and Version changes with its rows.
+	Identity, Version string
+	Schema            schema.Schema
+	// Files are in a fixed order, with those of one partition together.
+	Files []File
+}
+
+// File is one Parquet file of a table.
+type File struct {
+	// Location is a path or a URL, unique within the snapshot.
+	Location string
+	Size     int64
+	Modified time.Time
+	// Rows counts deleted rows too. It is the format's own figure, or -1 where it keeps none.
+	Rows int64
+	// Partition is equal for files whose rows may share a file, and reads as key=value/key=value.
+	Partition string
+	// Constants holds the value, or value.Null, of each schema.Column.Partition column, by index.
+	Constants map[int]value.Value
+	// Bounds, by schema index, is what the format's own metadata proves, as truncated as it keeps
+	// it. It is nil where the format keeps none.
+	Bounds []value.Bounds
+	Open   func(context.Context) (Reader, error)
+	// Deleted loads the positions of rows that no longer count. It is nil when there are none.
+	Deleted func(context.Context) (*roaring64.Bitmap, error)
+}
+
+// Reader reads ranges of a file, from several goroutines at once.
+type Reader interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Unit is what a reader takes or skips whole: a row group, real or simulated, or a file.
+type Unit struct {
+	Rows int64
+	// Bytes, as stored, and Bounds are by schema index.
+	Bytes  []int64
+	Bounds []value.Bounds
+}

@@ -1,0 +1,96 @@
+// Package workload says how a query log uses each table.
+package workload
+
+import (
+	"time"
+
+	"floorplan/internal/predicate"
+)
+
+// Usage is what a log does to one table, in terms of that table's schema.
+type Usage struct {
+	// Scans are in the order in which they ran. A long log is thinned evenly, within each shape,
+	// and the weights make up for it.
+	Scans  []Scan
+	Writes []Write
+	// Queries counts the statements that read the table, however often each scans it.
+	Queries float64
+	// First and Last span the whole log. They are zero when it has no times.
+	First, Last time.Time
+}
+
+// Scan is one read of the table by one statement.
+type Scan struct {
+	Shape *Shape
+	// Query numbers the statement within the log. The scans of a self-join share it.
+	Query  int
+	Filter predicate.Filter
+	// Columns are the leaves that the scan reads, filter columns included.
+	Columns []int
+	// Weight is the number of logged statements that this one stands for.
+	Weight float64
+	// Ran is zero when the log has no times.
+	Ran time.Time
+	// LoggedBytes is what the engine says that the whole statement scanned, or 0.
+	LoggedBytes int64
+	Joins       []Join
+	// Blind lists the conditions on this table that are missing from Filter because they cannot prune.
+	Blind []Blind
+	// Unbound lists the conditions that compare a column with a parameter of unknown value.
+	Unbound []Parameter
+}
+
+// Shape is what statements that differ only in their constants have in common.
+type Shape struct {
+	// Text is the SQL with every constant masked and no comments, fit to show.
+	Text string
+}
+
+// Join is an equality between a column of the scanned table and a column of another.
+type Join struct {
+	Column int
+	// Table and Key name the other side as the log does. Its scan has the same Scan.Query.
+	Table, Key string
+	// Reduces says that the statement needs only those of our rows that find a partner, so that
+	// an engine may carry the other side's keys into our scan.
+	Reduces bool
+}
+
+// Blind is a condition that hides a column from statistics, such as strftime(ts, '%Y') = ?.
+type Blind struct {
+	Column int
+	// Text is the condition and Better an equivalent that prunes, or "". Constants are masked.
+	Text, Better string
+	// Filter is what Better would prune with, or the zero Filter.
+	Filter predicate.Filter
+}
+
+// Parameter is a top-level condition whose constants the log lacks.
+type Parameter struct {
+	Column int
+	// Equal counts the unknown values of = or IN. Lower and Upper mark the unknown ends of a range.
+	Equal        int
+	Lower, Upper bool
+}
+
+// WriteKind is the statement that changed a table.
+type WriteKind string
+
+// The kinds of write.
+const (
+	Insert WriteKind = "insert"
+	Update WriteKind = "update"
+	Delete WriteKind = "delete"
+	Merge  WriteKind = "merge"
+)
+
+// Write is one change to the table. What it read to find its rows is among the scans.
+type Write struct {
+	Kind   WriteKind
+	Weight float64
+	Ran    time.Time
+	// Rows and Bytes are what it changed, from a VALUES list or the history; 0 when unknown.
+	Rows, Bytes int64
+	// Filter selects the rows of an UPDATE or a DELETE.
+	Filter predicate.Filter
+}
