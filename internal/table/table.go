@@ -3,12 +3,12 @@ package table
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"floorplan/internal/schema"
+	"floorplan/internal/storage"
 	"floorplan/internal/value"
 )
 
@@ -32,6 +32,12 @@ type Snapshot struct {
 	Schema            schema.Schema
 	// Files are in a fixed order, with those of one partition together.
 	Files []File
+	// Location is the folder that holds the table.
+	Location string
+	// Properties are the format's own table properties.
+	Properties map[string]string
+	// Begin prepares to replace some of Files, or says why it may not. It writes nothing yet.
+	Begin func(context.Context, Intent) (Replacement, error)
 }
 
 // File is one Parquet file of a table.
@@ -55,10 +61,7 @@ type File struct {
 }
 
 // Reader reads ranges of a file, from several goroutines at once.
-type Reader interface {
-	io.ReaderAt
-	io.Closer
-}
+type Reader = storage.Reader
 
 // Unit is what a reader takes or skips whole: a row group, real or simulated, or a file.
 type Unit struct {

@@ -1,0 +1,206 @@
+package table
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"floorplan/internal/layout"
+	"floorplan/internal/storage"
+)
+
+// OwnFolder, within a table, holds what floorplan keeps there. Engines and vacuums skip a name that starts so.
+const OwnFolder = "_floorplan"
+
+const (
+	runPrefix  = "run-"
+	heldPrefix = "held-"
+)
+
+// Staging is all of a Replacement but Commit, for every format.
+//
+// A run claims a folder, and has its id in the name of every file that it stages. Before a commit
+// it notes there which files it offers. So a later run that finds the claim abandoned can prove
+// which files were never committed: those with the id and no note.
+type Staging struct {
+	// Run tells this Replacement from every other.
+	Run string
+
+	store    storage.Store
+	root     string
+	bucketed bool
+	folderOf func(Place) (string, error)
+
+	mu      sync.Mutex
+	claim   io.Closer
+	pending map[string]bool
+}
+
+// NewStaging stages files below root, each in the folder that folderOf gives relative to it.
+func NewStaging(store storage.Store, root string, intent Intent, folderOf func(Place) (string, error)) *Staging {
+	return &Staging{
+		Run: NewRunID(), store: store, root: root, folderOf: folderOf,
+		bucketed: intent.Layout.Kind == layout.Bucket, pending: map[string]bool{},
+	}
+}
+
+const runIDLength = 16
+
+// NewRunID makes an id that no other run has.
+func NewRunID() string { return strings.ToLower(rand.Text()[:runIDLength]) }
+
+func (s *Staging) runFolder(run string) string { return storage.Join(s.root, OwnFolder, runPrefix+run) }
+
+// start claims the run's folder, having cleared up after any run that died.
+func (s *Staging) start(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.claim != nil {
+		return nil
+	}
+	for run := range storage.Abandoned(s.runFolder("")) {
+		if err := s.sweep(ctx, run); err != nil {
+			return fmt.Errorf("clearing up after an interrupted run: %w", err)
+		}
+	}
+	var err error
+	s.claim, err = storage.Claim(s.runFolder(s.Run))
+	return err
+}
+
+func (s *Staging) sweep(ctx context.Context, run string) error {
+	objects, err := s.store.List(ctx, s.root)
+	if err != nil {
+		return err
+	}
+	unheld := map[string]bool{}
+	var held []string
+	for _, object := range objects {
+		folder, name := storage.Split(object.Location)
+		if folder == s.runFolder(run) && strings.HasPrefix(name, heldPrefix) {
+			note, err := storage.ReadAll(ctx, s.store, object.Location)
+			if err != nil {
+				return err
+			}
+			held = append(held, strings.Fields(string(note))...)
+		} else if len(run) == runIDLength && strings.HasPrefix(name, "part-") && strings.Contains(name, "-"+run) {
+			unheld[object.Location] = true
+		}
+	}
+	slices.Sort(held)
+	maps.DeleteFunc(unheld, func(location string, _ bool) bool {
+		_, name := storage.Split(location)
+		_, found := slices.BinarySearch(held, name)
+		return found
+	})
+	return s.remove(ctx, unheld, run)
+}
+
+// remove deletes a run's folder last, so that a failure leaves it for the next sweep.
+func (s *Staging) remove(ctx context.Context, files map[string]bool, run string) error {
+	for location := range files {
+		if err := s.store.Remove(ctx, location); err != nil {
+			return err
+		}
+	}
+	return s.store.Remove(ctx, s.runFolder(run))
+}
+
+func (s *Staging) stage(ctx context.Context, place Place) (Staged, error) {
+	folder, err := s.folderOf(place)
+	if err != nil {
+		return Staged{}, err
+	}
+	if err := s.start(ctx); err != nil {
+		return Staged{}, err
+	}
+	location := storage.Join(s.root, folder, s.name(place))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pending[location] = true
+	return Staged{Place: place, Location: location, Open: Opener(s.store, location)}, nil
+}
+
+// name ends a bucket's file as Spark does, since Spark reads the bucket's number from there.
+func (s *Staging) name(place Place) string {
+	stem := fmt.Sprintf("part-%05d-%06d-%s", place.Group, place.Sequence, s.Run)
+	switch {
+	case place.Name != "":
+		return place.Name
+	case s.bucketed:
+		return fmt.Sprintf("%s_%05d.c000.parquet", stem, place.Bucket)
+	}
+	return stem + ".parquet"
+}
+
+// Opener makes a File.Open.
+func Opener(store storage.Store, location string) func(context.Context) (Reader, error) {
+	return func(ctx context.Context) (Reader, error) { return store.Open(ctx, location) }
+}
+
+// Create implements Replacement.
+func (s *Staging) Create(ctx context.Context, place Place) (Staged, storage.Writer, error) {
+	staged, err := s.stage(ctx, place)
+	if err != nil {
+		return Staged{}, nil, err
+	}
+	writer, err := s.store.Create(ctx, staged.Location)
+	return staged, writer, err
+}
+
+// Scratch implements Replacement.
+func (s *Staging) Scratch(ctx context.Context) (string, error) {
+	return storage.Join(s.runFolder(s.Run), "scratch"), s.start(ctx)
+}
+
+// Adopt implements Replacement.
+func (s *Staging) Adopt(ctx context.Context, location string, place Place) (Staged, error) {
+	staged, err := s.stage(ctx, place)
+	if err != nil {
+		return Staged{}, err
+	}
+	return staged, s.store.Rename(ctx, location, staged.Location)
+}
+
+// Offer runs commit, which tries to publish files. From then on they are never deleted, unless its
+// error matches ErrConflict or ErrUnsupported, which say that it published nothing.
+func (s *Staging) Offer(ctx context.Context, files []Staged, commit func() error) error {
+	if len(files) == 0 {
+		return commit()
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		_, names[i] = storage.Split(file.Location)
+	}
+	note := storage.Join(s.runFolder(s.Run), heldPrefix+names[0])
+	if err := s.store.Put(ctx, note, []byte(strings.Join(names, "\n"))); err != nil {
+		return err
+	}
+	err := commit()
+	if !errors.Is(err, ErrConflict) && !errors.Is(err, ErrUnsupported) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, file := range files {
+			delete(s.pending, file.Location)
+		}
+	}
+	return err
+}
+
+// Close implements Replacement. It works even when ctx is cancelled, as after Ctrl-C.
+func (s *Staging) Close(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.claim == nil {
+		return nil
+	}
+	err := errors.Join(s.remove(context.WithoutCancel(ctx), s.pending, s.Run), s.claim.Close())
+	s.claim, s.pending = nil, map[string]bool{}
+	return err
+}
