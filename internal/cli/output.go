@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+
+	"golang.org/x/term"
+
+	"floorplan/internal/report"
+)
+
+// show prints a result on standard output: as JSON under --json, and otherwise as describe words it.
+func show[R any](a *app, result R, describe func(*report.Text, R)) error {
+	if a.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	text := report.Text{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+	describe(&text, result)
+	_, err := text.WriteTo(os.Stdout)
+	return err
+}
+
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
