@@ -32,6 +32,22 @@ func Percent(share float64) string { return Count(100*share) + "%" }
 // Times is a ratio: 2.4×.
 func Times(ratio float64) string { return Count(ratio) + "×" }
 
+// Change says how after compares with before: 4.2× less, 1.3× more, about the same.
+func Change(before, after float64) string {
+	const noticeable = 1.05
+	switch {
+	case before <= after*noticeable && after <= before*noticeable:
+		return "about the same"
+	case after == 0:
+		return "down to nothing"
+	case before == 0:
+		return "up from nothing"
+	case after < before:
+		return Times(before/after) + " less"
+	}
+	return Times(after/before) + " more"
+}
+
 // Money is a sum in dollars: $0.0042, $3.10, $1,200.
 func Money(dollars float64) string {
 	switch {

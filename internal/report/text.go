@@ -1,3 +1,4 @@
+// Package report writes results for people: as text for a terminal, and as a page.
 package report
 
 import (
