@@ -30,6 +30,9 @@ const (
 	Year     Grain = "year"
 )
 
+// Grains lists the periods, shortest first.
+var Grains = []Grain{Hour, Day, Week, Month, Year}
+
 // Partition keeps rows of different periods or values in different files.
 type Partition struct {
 	Column schema.Path
@@ -44,4 +47,14 @@ type Spec struct {
 	Kind      Kind
 	Columns   []schema.Path
 	Buckets   int
+}
+
+func (s Spec) curved() bool { return (s.Kind == ZOrder || s.Kind == Hilbert) && len(s.Columns) > 1 }
+
+// Fitted lists the columns whose quantiles the layout needs before it can place a row.
+func (s Spec) Fitted() []schema.Path {
+	if s.curved() {
+		return s.Columns
+	}
+	return nil
 }

@@ -135,12 +135,17 @@ func (f Filter) Only(keep func(column int) bool) Filter {
 
 // Matches tests one row.
 func (f Filter) Matches(cell func(column int) value.Value) bool {
+	return f.Holds(func(column int, set Set) bool { return set.Contains(cell(column)) })
+}
+
+// Holds evaluates the filter, given the truth of each term.
+func (f Filter) Holds(term func(column int, set Set) bool) bool {
 	if f.Op == OpIn {
-		return f.Set.Contains(cell(f.Column))
+		return term(f.Column, f.Set)
 	}
 	decisive := f.Op == OpOr
-	for _, arg := range f.Args {
-		if arg.Matches(cell) == decisive {
+	for i := range f.Args {
+		if f.Args[i].Holds(term) == decisive {
 			return decisive
 		}
 	}

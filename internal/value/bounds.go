@@ -5,7 +5,8 @@ type Bounds struct {
 	// Known says that every value but NULL and NaN lies in [Min, Max]. The ends need not occur.
 	Known    bool
 	Min, Max Value
-	// NoNulls, NoNaNs and OnlyNulls are false when the statistics do not say.
+	// NoNulls, NoNaNs and OnlyNulls are false when the statistics do not say. Whoever makes
+	// Bounds for a column that is not a Float sets NoNaNs.
 	NoNulls   bool
 	NoNaNs    bool
 	OnlyNulls bool

@@ -19,6 +19,18 @@ const (
 
 var errRange = errors.New("out of range")
 
+// MarshalText stores a value exactly, whatever its type: Word, a colon and Bytes, in hexadecimal.
+func (v Value) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%x:%x", v.Word, v.Bytes), nil }
+
+// UnmarshalText undoes MarshalText.
+func (v *Value) UnmarshalText(text []byte) error {
+	first, second, _ := strings.Cut(string(text), ":")
+	word, badWord := strconv.ParseUint(first, 16, 64)
+	raw, badBytes := hex.DecodeString(second)
+	*v = Value{Word: word, Bytes: string(raw)}
+	return errors.Join(badWord, badBytes)
+}
+
 // Format writes a value that is not NULL as SQL would show it, unquoted. Binary is hexadecimal.
 func (t Type) Format(v Value) string {
 	switch t.Kind {
