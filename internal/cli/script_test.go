@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"floorplan/internal/demo"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -26,10 +28,30 @@ func TestScripts(t *testing.T) {
 		Dir:           "testdata",
 		UpdateScripts: *update,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits,
-			"field": field,
+			"events":  events,
+			"queries": queries,
+			"exits":   exits,
+			"field":   field,
 		},
 	})
+}
+
+func number(ts *testscript.TestScript, text string) int {
+	n, err := strconv.Atoi(text)
+	ts.Check(err)
+	return n
+}
+
+// events FILE FIRST-DAY DAYS writes the demo's rows, 2,000 a day and a row group.
+func events(ts *testscript.TestScript, _ bool, args []string) {
+	const rows = 2000
+	ts.Check(demo.Write(ts.MkAbs(args[0]), demo.Events(number(ts, args[1]), number(ts, args[2]), rows), rows))
+}
+
+// queries FILE (product|finance) DAYS COUNT writes a log of queries on the demo's rows.
+func queries(ts *testscript.TestScript, _ bool, args []string) {
+	audience := map[string]demo.Audience{"product": demo.Product, "finance": demo.Finance}[args[1]]
+	ts.Check(demo.WriteLog(ts.MkAbs(args[0]), audience.Queries(1, number(ts, args[2]), number(ts, args[3]))))
 }
 
 // exits CODE COMMAND... runs a command and checks its exit code.
