@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -20,7 +18,7 @@ type Disk struct{}
 // List implements Store. It follows links, as engines do.
 func (Disk) List(ctx context.Context, folder string) ([]Object, error) {
 	objects, err := walk(ctx, folder, nil)
-	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Location, b.Location) })
+	SortObjects(objects)
 	return objects, err
 }
 

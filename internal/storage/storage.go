@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,8 +22,8 @@ type Store interface {
 	Create(ctx context.Context, location string) (Writer, error)
 	// Put writes or replaces a small file in one step.
 	Put(ctx context.Context, location string, data []byte) error
-	// PutIfAbsent is Put for a new file. Only an error that matches fs.ErrExist proves that
-	// this call did not write it.
+	// PutIfAbsent is Put for a new file, and else fails with fs.ErrExist. No error proves that it
+	// wrote nothing: a request may be repeated after its answer was lost. Read the file to know.
 	PutIfAbsent(ctx context.Context, location string, data []byte) error
 	// Copy makes an independent copy, sharing blocks where the store can.
 	Copy(ctx context.Context, from, to string) error
@@ -37,6 +38,11 @@ type Object struct {
 	Location string
 	Size     int64
 	Modified time.Time
+}
+
+// SortObjects puts objects in order of location.
+func SortObjects(objects []Object) {
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Location, b.Location) })
 }
 
 // Reader reads ranges of a file, from several goroutines at once.
