@@ -84,25 +84,25 @@ best left alone.`,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-	// demo
+		// demo
 
-	// workload
+		// workload
 
-	// inspect
+		// inspect
 
-	// advise
+		// advise
 
-	// apply
+		// apply
 
-	// measure
+		// measure
 
-	// optimize
+		// optimize
 
-	// maintain
+		// maintain
 
-	// undo
+		// undo
 
-	// estimate
+		a.estimateCommand(),
 
 	// bigquery
 	)

@@ -112,13 +112,13 @@ func addSizeFlags(cmd *cobra.Command, sizes *floorplan.Sizes) {
 }
 
 // addBytesFlag adds a flag that takes a size such as 512MB or 2GiB, and leaves zero when absent.
-func addBytesFlag(cmd *cobra.Command, bytes *int64, name, usage string) {
+func addBytesFlag[N int64 | float64](cmd *cobra.Command, bytes *N, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) error {
 		size, err := humanize.ParseBytes(text)
 		if err != nil || size == 0 || size > math.MaxInt64 {
 			return errors.New("expected a size above zero, such as 512MB or 2GiB")
 		}
-		*bytes = int64(size)
+		*bytes = N(size)
 		return nil
 	})
 }

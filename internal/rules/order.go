@@ -43,6 +43,14 @@ func Carriers(columns []Column) []Column {
 	return columns[:count]
 }
 
+func totalShare(columns []Column) float64 {
+	var total float64
+	for _, c := range columns {
+		total += c.Share
+	}
+	return total
+}
+
 // Floor is about the fewest units that a query on one of several independent columns can touch
 // when all share one order: U^(1−1/d).
 func Floor(units float64, columns int) float64 { return math.Pow(units, 1-1/float64(columns)) }
@@ -58,13 +66,11 @@ func (d *Decision) askOrder(f Figures) {
 	if len(carriers) == 0 {
 		return
 	}
-	var total float64
 	for _, c := range carriers {
 		d.Keys = append(d.Keys, c.Name)
-		total += c.Share
 	}
 	step := Step{Rule: "order", Question: "Which order?", Detail: describeShares(f.Columns)}
-	carried := phrase.Percent(total) + " of the filtered bytes."
+	carried := phrase.Percent(totalShare(carriers)) + " of the filtered bytes."
 	switch {
 	case len(carriers) == 1:
 		d.Strategy, step.Answer = Sort, fmt.Sprintf("A sort: %s carries %s", d.Keys[0], carried)
@@ -89,6 +95,9 @@ func (d *Decision) askOrder(f Figures) {
 
 func describeShares(columns []Column) string {
 	const shown = 8
+	if len(columns) == 1 {
+		return ""
+	}
 	var shares []string
 	for _, c := range columns[:min(shown, len(columns))] {
 		shares = append(shares, c.Name+" "+phrase.Percent(c.Share))

@@ -10,7 +10,7 @@ const (
 	// SmallFileBytes is the size under which opening a file costs about as much as reading it.
 	SmallFileBytes = 8_000_000
 	// goodFileBytes is a size at which requests and footers no longer matter.
-	goodFileBytes = 128_000_000
+	goodFileBytes = 64_000_000
 )
 
 // Sizes says how a table is divided.
