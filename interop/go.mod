@@ -2,10 +2,14 @@ module floorplan/interop
 
 go 1.26.0
 
-require github.com/duckdb/duckdb-go/v2 v2.20000.0
+require (
+	github.com/aws/aws-sdk-go-v2 v1.47.3
+	github.com/duckdb/duckdb-go/v2 v2.20000.0
+)
 
 require (
 	github.com/apache/arrow-go/v18 v18.5.1 // indirect
+	github.com/aws/smithy-go v1.28.5 // indirect
 	github.com/duckdb/duckdb-go-bindings v0.20000.0 // indirect
 	github.com/go-viper/mapstructure/v2 v2.5.0 // indirect
 	github.com/goccy/go-json v0.10.5 // indirect
