@@ -36,6 +36,9 @@ type Snapshot struct {
 	Location string
 	// Properties are the format's own table properties.
 	Properties map[string]string
+	// Statistics, by schema index, says what File.Bounds will keep of a new file. It is nil where
+	// the format keeps none.
+	Statistics []Statistics
 	// Begin prepares to replace some of Files, or says why it may not. It writes nothing yet.
 	Begin func(context.Context, Intent) (Replacement, error)
 }
