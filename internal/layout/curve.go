@@ -73,7 +73,7 @@ func (p *Placer) bindCurve() error {
 		if len(axis.Marks) != len(axis.Cuts)+1 || len(axis.Cuts) > maxCuts || !slices.IsSortedFunc(axis.Cuts, value.Compare) {
 			return errors.New("the curve's quantiles are damaged")
 		}
-		axes[i] = curveAxis{slot: slot, binner: newBinner(axis.Cuts), spread: spreadMarks(axis.Marks, i, n)}
+		axes[i] = curveAxis{slot: slot, binner: newBinner(axis.Cuts), spread: axis.Spread(i, n)}
 	}
 	var steps []HilbertStep
 	if p.Spec.Kind == Hilbert {
@@ -94,10 +94,10 @@ func (p *Placer) bindCurve() error {
 	return nil
 }
 
-// spreadMarks interleaves so that the first of n axes has the highest bit of each digit.
-func spreadMarks(marks []uint16, axis, n int) []uint64 {
-	spread := make([]uint64, len(marks))
-	for i, mark := range marks {
+// Spread gives each mark's bits of a Z-order key. The first of n axes has the highest bit of each digit.
+func (a Axis) Spread(axis, n int) []uint64 {
+	spread := make([]uint64, len(a.Marks))
+	for i, mark := range a.Marks {
 		mark >>= AxisBits - CurveBits(n)
 		for bit := range CurveBits(n) {
 			spread[i] |= uint64(mark>>bit&1) << (bit*n + n - 1 - axis)
