@@ -24,6 +24,9 @@ const (
 	SearchIndexes View = "search_indexes"
 )
 
+// SampleFolder, within a folder of exports, holds Parquet files named after the tables that they sample.
+const SampleFolder = "samples"
+
 // bqDefaultRows is where `bq query` stops unless it is told otherwise.
 const bqDefaultRows = 100
 

@@ -58,3 +58,12 @@ func Unquote(text string) string {
 	}
 	return strings.Trim(text, "'\"`")
 }
+
+// List quotes each of some texts, and joins them with commas.
+func List(texts []string, quote func(string) string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = quote(text)
+	}
+	return strings.Join(quoted, ", ")
+}

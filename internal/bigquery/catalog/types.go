@@ -114,3 +114,6 @@ func leafOf(typ string, path schema.Path, repeated bool) Leaf {
 		Guessed: known.varies || repeated,
 	}
 }
+
+// Scalar is the type of the column's values. It is opaque for a struct or an array.
+func (c Column) Scalar() value.Type { return leafOf(c.Type, nil, false).Type }

@@ -79,7 +79,7 @@ func Insert(t *catalog.Table, into catalog.Name, p catalog.Partitioning, batch B
 		columns = append(columns, c.Name)
 	}
 	return fmt.Sprintf("INSERT INTO %s (%s) SELECT TIMESTAMP_TRUNC(%s, %s), * %s;",
-		into.SQL(), joined(columns, catalog.Identifier), catalog.IngestionTime, upper(p.Grain), from)
+		into.SQL(), catalog.List(columns, catalog.Identifier), catalog.IngestionTime, upper(p.Grain), from)
 }
 
 // Resort rewrites t's rows unchanged, so that they follow new clustering columns as later rows will.

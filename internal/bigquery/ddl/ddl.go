@@ -29,7 +29,7 @@ func Create(t *catalog.Table, d catalog.Design) string {
 		lines = append(lines, "PARTITION BY "+partitionBy(t, d.Partition))
 	}
 	if len(d.Cluster) > 0 {
-		lines = append(lines, "CLUSTER BY "+joined(d.Cluster, catalog.Identifier))
+		lines = append(lines, "CLUSTER BY "+catalog.List(d.Cluster, catalog.Identifier))
 	}
 	var options []string
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
@@ -56,14 +56,6 @@ func columnList(t *catalog.Table) string {
 		}
 	}
 	return strings.Join(definitions, ",\n  ")
-}
-
-func joined(names []string, quote func(string) string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote(name)
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // partitionBy is the expression of a PARTITION BY clause. It is also equal for the rows of one partition.
@@ -106,7 +98,7 @@ func Index(t *catalog.Table, index catalog.Index) string {
 func createIndex(table catalog.Name, index catalog.Index) string {
 	columns := "ALL COLUMNS"
 	if index.Columns != nil {
-		columns = joined(index.Columns, catalog.Identifier)
+		columns = catalog.List(index.Columns, catalog.Identifier)
 	}
 	return fmt.Sprintf("CREATE SEARCH INDEX %s ON %s (%s) OPTIONS (analyzer = %s);",
 		catalog.Identifier(index.Name), table.SQL(), columns, catalog.Literal(index.Analyzer))

@@ -45,7 +45,7 @@ func dbt(t *catalog.Table, d catalog.Design) string {
 			p.Column, strings.ToLower(t.Column(p.Column).Base()), how))
 	}
 	if len(d.Cluster) > 0 {
-		arguments = append(arguments, "cluster_by=["+joined(d.Cluster, catalog.Literal)+"]")
+		arguments = append(arguments, "cluster_by=["+catalog.List(d.Cluster, catalog.Literal)+"]")
 	}
 	return "{{ config(" + strings.Join(arguments, ", ") + ") }}"
 }
@@ -58,7 +58,7 @@ func dataform(t *catalog.Table, d catalog.Design) string {
 	if len(d.Cluster) > 0 {
 		// Dataform pastes these names into its SQL.
 		quote := func(name string) string { return catalog.Literal(catalog.Identifier(name)) }
-		fields = append(fields, "clusterBy: ["+joined(d.Cluster, quote)+"]")
+		fields = append(fields, "clusterBy: ["+catalog.List(d.Cluster, quote)+"]")
 	}
 	return "bigquery: { " + strings.Join(fields, ", ") + " }"
 }
@@ -78,7 +78,7 @@ func terraform(d catalog.Design) string {
 		blocks = append(blocks, fmt.Sprintf("time_partitioning {\n  type  = %q\n  field = %s\n}", upper(p.Grain), quote(p.Column)))
 	}
 	if len(d.Cluster) > 0 {
-		blocks = append(blocks, "clustering = ["+joined(d.Cluster, quote)+"]")
+		blocks = append(blocks, "clustering = ["+catalog.List(d.Cluster, quote)+"]")
 	}
 	return strings.Join(blocks, "\n")
 }
