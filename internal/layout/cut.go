@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"sort"
@@ -37,7 +36,7 @@ type Group struct {
 // Cells counts the rows of each cell, given the keys from Place and the order that sorts them.
 func (p *Placer) Cells(keys []value.Vector, sorted []uint32) []Cell {
 	differ := func(keys []value.Vector, a, b uint32) bool {
-		return slices.ContainsFunc(keys, func(v value.Vector) bool { return !sameRows(&v, int(a), int(b)) })
+		return slices.ContainsFunc(keys, func(v value.Vector) bool { return !v.SameRows(int(a), int(b)) })
 	}
 	width := p.fences
 	if p.Leaves() {
@@ -55,16 +54,6 @@ func (p *Placer) Cells(keys []value.Vector, sorted []uint32) []Cell {
 		start += rows
 	}
 	return cells
-}
-
-func sameRows(v *value.Vector, a, b int) bool {
-	switch {
-	case v.IsNull(a) || v.IsNull(b):
-		return v.IsNull(a) == v.IsNull(b)
-	case v.Type.Wide():
-		return bytes.Equal(v.EntryBytes(v.EntryOf(a)), v.EntryBytes(v.EntryOf(b)))
-	}
-	return v.Words[v.EntryOf(a)] == v.Words[v.EntryOf(b)]
 }
 
 // Cut divides the sorted rows of one part of a table into row groups and files. It makes as many

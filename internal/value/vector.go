@@ -1,5 +1,7 @@
 package value
 
+import "bytes"
+
 // Vector is a run of one column's values. Its entries are in Words or, for a wide type, in Data.
 // With Codes the entries are a dictionary, in any order and perhaps with repeats; without, one is a row.
 type Vector struct {
@@ -92,4 +94,28 @@ func (v *Vector) Append(x Value) {
 	}
 	v.Data = append(v.Data, x.Bytes...)
 	v.Offsets = append(v.Offsets, len(v.Data))
+}
+
+// AppendEntry adds another vector's entry as a row. The vector must have no Codes and no Nulls.
+func (v *Vector) AppendEntry(from *Vector, entry int) {
+	if !v.Type.Wide() {
+		v.Words = append(v.Words, from.Words[entry])
+		return
+	}
+	if v.Offsets == nil {
+		v.Offsets = []int{0}
+	}
+	v.Data = append(v.Data, from.EntryBytes(entry)...)
+	v.Offsets = append(v.Offsets, len(v.Data))
+}
+
+// SameRows reports whether two rows are equal. Two NULLs are.
+func (v *Vector) SameRows(a, b int) bool {
+	switch {
+	case v.IsNull(a) || v.IsNull(b):
+		return v.IsNull(a) == v.IsNull(b)
+	case v.Type.Wide():
+		return bytes.Equal(v.EntryBytes(v.EntryOf(a)), v.EntryBytes(v.EntryOf(b)))
+	}
+	return v.Words[v.EntryOf(a)] == v.Words[v.EntryOf(b)]
 }
