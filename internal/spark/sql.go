@@ -1,0 +1,112 @@
+// Package spark compiles a rewrite to plain Spark SQL, and runs it on a cluster.
+package spark
+
+import (
+	"fmt"
+	"math/bits"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"floorplan/internal/value"
+)
+
+// inert matches text that neither Spark's parser, its ${variable} substitution nor the statement
+// splitter of its command line gives any meaning to, once it is in quotes.
+var inert = regexp.MustCompile(`^[\p{L}\p{N} _.,:/=+(){}<>#%@-]*$`)
+
+// text writes a string literal.
+func text(s string) string {
+	var escaped strings.Builder
+	for _, r := range s {
+		if inert.MatchString(string(r)) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return "'" + escaped.String() + "'"
+}
+
+// name writes an identifier. The command line's splitter knows nothing of backticks, so an odd name
+// travels in a string.
+func name(s string) string {
+	quoted := "`" + strings.ReplaceAll(s, "`", "``") + "`"
+	if inert.MatchString(s) && !strings.Contains(s, "--") {
+		return quoted
+	}
+	return "IDENTIFIER(" + text(quoted) + ")"
+}
+
+// list writes each item, with commas between.
+func list[T any](items []T, write func(T) string) string {
+	written := make([]string, len(items))
+	for i, item := range items {
+		written[i] = write(item)
+	}
+	return strings.Join(written, ", ")
+}
+
+// numbers writes an array as one string, which Spark parses far faster than as many literals.
+func numbers[N int | int64 | uint64](all []N) string {
+	return fmt.Sprintf("CAST(split('%s', ' ') AS ARRAY<BIGINT>)", strings.Trim(fmt.Sprint(all), "[]"))
+}
+
+// countAtMost is a binary search: how many of an array's ascending items, of which there are at
+// most limit, are at or below x.
+func countAtMost(array string, limit int, x string) string {
+	var steps []int
+	for step := 1 << bits.Len(uint(limit)) / 2; step > 0; step /= 2 {
+		steps = append(steps, step)
+	}
+	if steps == nil {
+		return "0"
+	}
+	return fmt.Sprintf("aggregate(array(%s), 0, (n, step) -> IF(get(%s, n + step - 1) <= %s, n + step, n))",
+		list(steps, strconv.Itoa), array, x)
+}
+
+// term is an expression and its type in Spark.
+type term struct{ sql, sqlType string }
+
+func whole(format string, args ...any) term { return term{fmt.Sprintf(format, args...), "BIGINT"} }
+
+// ordered turns a column into a term that Spark compares as package value does, free of time zones,
+// calendars and collations.
+func ordered(column string, t value.Type) term {
+	switch t.Kind {
+	case value.Date:
+		return whole("BIGINT(unix_date(%s))", column)
+	case value.Timestamp:
+		return whole("unix_micros(TIMESTAMP(%s))", column)
+	case value.Float:
+		return term{"DOUBLE(" + column + ")", "DOUBLE"}
+	case value.Decimal:
+		return term{column, fmt.Sprintf("DECIMAL(%d, %d)", t.Precision, t.Scale)}
+	case value.String, value.Binary:
+		return term{"BINARY(" + column + ")", "BINARY"}
+	default:
+		return whole("BIGINT(%s)", column)
+	}
+}
+
+// literal writes a value, not NULL, to compare with what ordered gives.
+func literal(t value.Type, v value.Value) string {
+	switch t.Kind {
+	case value.Bool:
+		return fmt.Sprintf("%dL", v.Word)
+	case value.Timestamp:
+		return fmt.Sprintf("%dL", t.Time(v).UnixMicro())
+	case value.Float:
+		return fmt.Sprintf("DOUBLE('%s')", t.Format(v))
+	case value.Decimal:
+		return t.Format(v) + "BD"
+	case value.String, value.Binary:
+		return fmt.Sprintf("X'%x'", v.Bytes)
+	default:
+		return fmt.Sprintf("%dL", v.Int())
+	}
+}
