@@ -40,6 +40,20 @@ type Object struct {
 	Modified time.Time
 }
 
+// Same reports whether two listings show one file, unchanged.
+func (o Object) Same(other Object) bool {
+	return o.Location == other.Location && o.Size == other.Size && o.Modified.Equal(other.Modified)
+}
+
+// Find looks a location up in a listing, and gives the zero Object if it is not there.
+func Find(listed []Object, location string) Object {
+	at, found := slices.BinarySearchFunc(listed, location, func(o Object, l string) int { return strings.Compare(o.Location, l) })
+	if !found {
+		return Object{}
+	}
+	return listed[at]
+}
+
 // SortObjects puts objects in order of location.
 func SortObjects(objects []Object) {
 	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Location, b.Location) })

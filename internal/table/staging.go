@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -31,6 +31,8 @@ const (
 type Staging struct {
 	// Run tells this Replacement from every other.
 	Run string
+	// Prepare, if set, runs before anything is written.
+	Prepare func(context.Context) error
 
 	store    storage.Store
 	root     string
@@ -40,6 +42,8 @@ type Staging struct {
 	mu      sync.Mutex
 	claim   io.Closer
 	pending map[string]bool
+	// unprepared is Prepare's error.
+	unprepared error
 }
 
 // NewStaging stages files below root, each in the folder that folderOf gives relative to it.
@@ -52,19 +56,46 @@ func NewStaging(store storage.Store, root string, intent Intent, folderOf func(P
 
 const runIDLength = 16
 
+var (
+	runID      = regexp.MustCompile(`^[a-z2-7]{16}$`)
+	stagedName = regexp.MustCompile(`^part-\d+-\d+-([a-z2-7]{16})[._]`)
+)
+
 // NewRunID makes an id that no other run has.
 func NewRunID() string { return strings.ToLower(rand.Text()[:runIDLength]) }
 
+// IsRunID reports whether NewRunID may have made a text.
+func IsRunID(text string) bool { return runID.MatchString(text) }
+
+// RunOf gives the id of the run that wrote a file, and "" for another writer's file.
+func RunOf(location string) string {
+	_, name := storage.Split(location)
+	if match := stagedName.FindStringSubmatch(name); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
 func (s *Staging) runFolder(run string) string { return storage.Join(s.root, OwnFolder, runPrefix+run) }
 
-// start claims the run's folder, having cleared up after any run that died.
-func (s *Staging) start(ctx context.Context) error {
+// Start claims the run's folder, having cleared up after any run that died.
+func (s *Staging) Start(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.claim != nil {
 		return nil
 	}
+	if prepare := s.Prepare; prepare != nil {
+		s.Prepare = nil
+		s.unprepared = prepare(ctx)
+	}
+	if s.unprepared != nil {
+		return s.unprepared
+	}
 	for run := range storage.Abandoned(s.runFolder("")) {
+		if !IsRunID(run) {
+			continue
+		}
 		if err := s.sweep(ctx, run); err != nil {
 			return fmt.Errorf("clearing up after an interrupted run: %w", err)
 		}
@@ -80,7 +111,7 @@ func (s *Staging) sweep(ctx context.Context, run string) error {
 		return err
 	}
 	unheld := map[string]bool{}
-	var held []string
+	held := map[string]bool{}
 	for _, object := range objects {
 		folder, name := storage.Split(object.Location)
 		if folder == s.runFolder(run) && strings.HasPrefix(name, heldPrefix) {
@@ -88,16 +119,16 @@ func (s *Staging) sweep(ctx context.Context, run string) error {
 			if err != nil {
 				return err
 			}
-			held = append(held, strings.Fields(string(note))...)
-		} else if len(run) == runIDLength && strings.HasPrefix(name, "part-") && strings.Contains(name, "-"+run) {
+			for name := range strings.FieldsSeq(string(note)) {
+				held[name] = true
+			}
+		} else if RunOf(name) == run {
 			unheld[object.Location] = true
 		}
 	}
-	slices.Sort(held)
 	maps.DeleteFunc(unheld, func(location string, _ bool) bool {
 		_, name := storage.Split(location)
-		_, found := slices.BinarySearch(held, name)
-		return found
+		return held[name]
 	})
 	return s.remove(ctx, unheld, run)
 }
@@ -117,14 +148,46 @@ func (s *Staging) stage(ctx context.Context, place Place) (Staged, error) {
 	if err != nil {
 		return Staged{}, err
 	}
-	if err := s.start(ctx); err != nil {
-		return Staged{}, err
+	location, err := s.reserve(ctx, folder, s.name(place))
+	return Staged{Place: place, Location: location, Open: Opener(s.store, location)}, err
+}
+
+// reserve notes that a file is about to be written at a path below the root.
+func (s *Staging) reserve(ctx context.Context, path ...string) (string, error) {
+	if err := s.Start(ctx); err != nil {
+		return "", err
 	}
-	location := storage.Join(s.root, folder, s.name(place))
+	location := storage.Join(s.root, path...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pending[location] = true
-	return Staged{Place: place, Location: location, Open: Opener(s.store, location)}, nil
+	return location, nil
+}
+
+// Put stages a small file of a new table, at a path below the root.
+func (s *Staging) Put(ctx context.Context, path string, data []byte) error {
+	location, err := s.reserve(ctx, path)
+	if err != nil {
+		return err
+	}
+	return s.store.Put(ctx, location, data)
+}
+
+// Copy is Put for a copy of another file.
+func (s *Staging) Copy(ctx context.Context, from, path string) error {
+	location, err := s.reserve(ctx, path)
+	if err != nil {
+		return err
+	}
+	return s.store.Copy(ctx, from, location)
+}
+
+// Finish is Close for a new table that is whole: it keeps all that was staged.
+func (s *Staging) Finish(ctx context.Context) error {
+	s.mu.Lock()
+	clear(s.pending)
+	s.mu.Unlock()
+	return s.Close(ctx)
 }
 
 // name ends a bucket's file as Spark does, since Spark reads the bucket's number from there.
@@ -156,7 +219,7 @@ func (s *Staging) Create(ctx context.Context, place Place) (Staged, storage.Writ
 
 // Scratch implements Replacement.
 func (s *Staging) Scratch(ctx context.Context) (string, error) {
-	return storage.Join(s.runFolder(s.Run), "scratch"), s.start(ctx)
+	return storage.Join(s.runFolder(s.Run), "scratch"), s.Start(ctx)
 }
 
 // Adopt implements Replacement.

@@ -3,6 +3,7 @@ package table
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -61,6 +62,20 @@ type File struct {
 	Open   func(context.Context) (Reader, error)
 	// Deleted loads the positions of rows that no longer count. It is nil when there are none.
 	Deleted func(context.Context) (*roaring64.Bitmap, error)
+}
+
+// Partitions yields each run of files that share a partition.
+func Partitions(files []File) iter.Seq[[]File] {
+	return func(yield func([]File) bool) {
+		for start, end := 0, 1; start < len(files); end++ {
+			if end == len(files) || files[end].Partition != files[start].Partition {
+				if !yield(files[start:end]) {
+					return
+				}
+				start = end
+			}
+		}
+	}
 }
 
 // Reader reads ranges of a file, from several goroutines at once.

@@ -1,0 +1,161 @@
+package folder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+
+	"floorplan/internal/phrase"
+	"floorplan/internal/progress"
+	"floorplan/internal/storage"
+	"floorplan/internal/table"
+)
+
+// listingAttempts bounds how often files may arrive while earlier ones are carried over.
+const listingAttempts = 10
+
+// replacement writes a plain table to a new folder.
+type replacement struct {
+	*Destination
+	source *Table
+	read   listing
+	// deeper says that the new files lie in folders that the source lacks.
+	deeper bool
+}
+
+func (t *Table) begin(ctx context.Context, read listing, snapshot *table.Snapshot, intent table.Intent) (table.Replacement, error) {
+	if intent.To == "" {
+		return nil, errors.New("plain Parquet has no atomic commit, so it is never changed in place: give --to a new folder")
+	}
+	var source string
+	if relative, ok := storage.Below(resolve(read.root), resolve(intent.To)+"/part.parquet"); ok && read.takes(relative) {
+		source = read.root
+	}
+	destination, deeper, err := plainDestination(ctx, t.store, snapshot, intent, source, func(like table.File) string { return like.Partition })
+	if err != nil {
+		return nil, err
+	}
+	if len(read.others) > 0 {
+		progress.Warn(ctx, "leaving out %s other than Parquet, such as %s", phrase.Plural(len(read.others), "file"), read.others[0])
+	}
+	return &replacement{destination, t, read, deeper}, nil
+}
+
+func plainDestination(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent, source string,
+	partitionOf func(table.File) string) (d *Destination, deeper bool, err error) {
+	periodOf, err := periodNamer(snapshot, intent)
+	if err != nil {
+		return nil, false, err
+	}
+	d, err = NewDestination(ctx, store, intent, source, func(place table.Place) (string, error) {
+		if periodOf == nil {
+			return partitionOf(place.Like), nil
+		}
+		return path.Join(partitionOf(place.Like), periodOf(place.Period)), nil
+	})
+	return d, periodOf != nil, err
+}
+
+// Commit copies the files that were not rewritten, and lists the source again until a listing shows nothing new.
+func (r *replacement) Commit(ctx context.Context, change table.Change) error {
+	done := map[string]storage.Object{}
+	for _, file := range change.Removed {
+		done[file.Location] = storage.Object{Location: file.Location, Size: file.Size, Modified: file.Modified}
+	}
+	for range listingAttempts {
+		now, err := r.source.list(ctx)
+		if err != nil {
+			return err
+		}
+		pending, err := notYetDone(now.files, done)
+		if err != nil {
+			return err
+		}
+		if len(pending) == 0 {
+			return r.Publish(ctx, change, nil)
+		}
+		for _, object := range pending {
+			if err := r.carry(ctx, object); err != nil {
+				return err
+			}
+			done[object.Location] = object
+		}
+	}
+	return fmt.Errorf("%w: files keep arriving; pause the writer and run again", table.ErrConflict)
+}
+
+// notYetDone lists the files that are new. The others must all be there still, unchanged.
+func notYetDone(files []storage.Object, done map[string]storage.Object) ([]storage.Object, error) {
+	for location, then := range done {
+		if !storage.Find(files, location).Same(then) {
+			return nil, fmt.Errorf("%w: %s was changed or removed; run again", table.ErrConflict, location)
+		}
+	}
+	return slices.DeleteFunc(files, func(file storage.Object) bool { return done[file.Location].Location != "" }), nil
+}
+
+func (r *replacement) carry(ctx context.Context, object storage.Object) error {
+	if r.deeper {
+		return fmt.Errorf("%w: %s would lie outside the new partitions; run again, on the whole table", table.ErrConflict, object.Location)
+	}
+	if !storage.Find(r.read.files, object.Location).Same(object) {
+		if _, err := ownSchema(ctx, r.source.fileOf(r.read.root, object)); err != nil {
+			return fmt.Errorf("%w: %s is new, and not yet whole; run again once it is written", table.ErrConflict, object.Location)
+		}
+	}
+	relative, _ := storage.Below(r.read.root, object.Location)
+	return r.Copy(ctx, object.Location, relative)
+}
+
+// export writes a snapshot of another format as plain Parquet.
+type export struct {
+	*Destination
+	files int
+}
+
+// Export is Snapshot.Begin, with Intent.To, for a format whose copy is plain Parquet. Every file must
+// be rewritten, since its deletes and its column mapping are kept outside it.
+func Export(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent) (table.Replacement, error) {
+	d, _, err := plainDestination(ctx, store, snapshot, intent, snapshot.Location, func(like table.File) string { return foldersOf(snapshot.Schema, like) })
+	if err != nil {
+		return nil, err
+	}
+	return &export{d, len(snapshot.Files)}, nil
+}
+
+func (e *export) Commit(ctx context.Context, change table.Change) error {
+	if len(change.Removed) != e.files {
+		return ErrPartialCopy
+	}
+	return e.Publish(ctx, change, nil)
+}
+
+// ErrPartialCopy refuses a copy of an Iceberg or Delta table in which some files were not rewritten.
+var ErrPartialCopy = errors.New("a copy of an Iceberg or Delta table must rewrite every file")
+
+// reusedName matches what DuckDB, Arrow, Polars, Dask and Hive call a partition's file, every time they write it.
+var reusedName = regexp.MustCompile(`^(data(_0)?|part[-.]0|0+(_0)?)(\.[a-z]+)*$`)
+
+// ReusedNames finds, by partition, each only file that a pipeline is likely to write again under
+// the same name. Were its rows in a file of another name, they would then be there twice.
+func ReusedNames(snapshot *table.Snapshot) map[string]string {
+	names, uses := map[string]string{}, map[string]int{}
+	if snapshot.Format != table.Parquet {
+		return names
+	}
+	for partition := range table.Partitions(snapshot.Files) {
+		if _, name := storage.Split(partition[0].Location); len(partition) == 1 {
+			names[partition[0].Partition] = name
+			uses[name]++
+		}
+	}
+	for partition, name := range names {
+		if uses[name] < 2 && !reusedName.MatchString(name) {
+			delete(names, partition)
+		}
+	}
+	return names
+}

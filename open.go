@@ -1,0 +1,38 @@
+package floorplan
+
+import (
+	"cmp"
+	"context"
+
+	"floorplan/internal/storage"
+	"floorplan/internal/storage/cloud"
+	"floorplan/internal/table"
+	"floorplan/internal/table/folder"
+)
+
+// open finds out a table's format.
+func (t Table) open(ctx context.Context) (table.Table, error) {
+	if t.Location == "" {
+		return nil, wrongOptions("name a table")
+	}
+	store := cloud.New()
+	location, err := storage.Locate(t.Location)
+	if err != nil {
+		return nil, err
+	}
+	return folder.Open(store, location), ctx.Err()
+}
+
+// read opens a table and takes its snapshot, under the name that the log has for it.
+func (t Table) read(ctx context.Context) (table.Table, *table.Snapshot, error) {
+	opened, err := t.open(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, err := opened.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot.Name = cmp.Or(t.Name, snapshot.Name)
+	return opened, snapshot, nil
+}
