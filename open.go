@@ -7,6 +7,7 @@ import (
 	"floorplan/internal/storage"
 	"floorplan/internal/storage/cloud"
 	"floorplan/internal/table"
+	"floorplan/internal/table/delta"
 	"floorplan/internal/table/folder"
 )
 
@@ -20,7 +21,10 @@ func (t Table) open(ctx context.Context) (table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return folder.Open(store, location), ctx.Err()
+	if isDelta, err := delta.Exists(ctx, store, location); isDelta || err != nil {
+		return delta.Open(store, location), err
+	}
+	return folder.Open(store, location), nil
 }
 
 // read opens a table and takes its snapshot, under the name that the log has for it.
