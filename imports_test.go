@@ -24,6 +24,8 @@ var stages = [][]string{
 	{"workload", "prune"},
 	{"measure"},
 	{"sample"},
+	{"demand"},
+	{"learn"},
 	{"search", "rewrite"},
 	{"rent"},
 	{"rules"},

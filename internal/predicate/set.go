@@ -95,3 +95,18 @@ func (s Set) Points() ([]value.Value, bool) {
 	}
 	return points, true
 }
+
+// Shift moves a set of a narrow type by so many steps. Open ends, and NULL, stay.
+func (s Set) Shift(steps int64) Set {
+	move := func(v value.Value) value.Value {
+		if v != (value.Value{}) && v.Less(value.Null) {
+			v.Word += uint64(steps)
+		}
+		return v
+	}
+	ranges := make([]Range, len(s))
+	for i, r := range s {
+		ranges[i] = Range{move(r.Lo), move(r.Hi)}
+	}
+	return SetOf(ranges...)
+}

@@ -125,3 +125,11 @@ func FloorDiv(n, by int64) int64 {
 	}
 	return n / by
 }
+
+// PerDay is the number of values that a date or a timestamp has in a day.
+func (t Type) PerDay() int64 {
+	if t.Kind == Date {
+		return 1
+	}
+	return secondsPerDay * int64(time.Second/t.Unit)
+}

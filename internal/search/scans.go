@@ -1,0 +1,174 @@
+package search
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"floorplan/internal/predicate"
+	"floorplan/internal/sample"
+	"floorplan/internal/schema"
+	"floorplan/internal/value"
+	"floorplan/internal/workload"
+)
+
+const (
+	// maxScans is enough constants to fit the model, and few enough to replay on every candidate.
+	maxScans = 3000
+	// horizon is how far ahead a layout is meant to serve.
+	horizon = 30 * 24 * time.Hour
+)
+
+// Thin keeps at most about n scans, evenly spread and with weights that make up for the rest. A
+// scan's chance to stay follows its cost, so a rare and heavy one is not lost.
+func Thin(scans []workload.Scan, n int, rowBytes []float64) []workload.Scan {
+	if len(scans) <= n {
+		return scans
+	}
+	var total float64
+	for _, scan := range scans {
+		total += scan.Weight * bytesPerRow(scan, rowBytes)
+	}
+	// A running total for each shape keeps shapes that take turns in the log from hiding one another.
+	random := rand.New(rand.NewPCG(1, uint64(n)))
+	positions := map[*workload.Shape]float64{}
+	var kept []workload.Scan
+	for _, scan := range scans {
+		position, ok := positions[scan.Shape]
+		if !ok {
+			position = random.Float64()
+		}
+		chance := min(float64(n)*scan.Weight*bytesPerRow(scan, rowBytes)/total, 1)
+		if position += chance; position >= 1 {
+			scan.Weight /= chance
+			kept, position = append(kept, scan), position-1
+		}
+		positions[scan.Shape] = position
+	}
+	return kept
+}
+
+func bytesPerRow(scan workload.Scan, rowBytes []float64) (bytes float64) {
+	for _, column := range scan.Columns {
+		bytes += rowBytes[column]
+	}
+	return bytes
+}
+
+// Assume gives each unbound parameter values drawn from its column, as often as they occur.
+func Assume(scans []workload.Scan, s *sample.Sample) []workload.Scan {
+	const draws = 16 // of a statement that is logged once, lest one value stand for all
+	random := rand.New(rand.NewPCG(2, uint64(len(scans))))
+	var assumed []workload.Scan
+	for _, scan := range scans {
+		if len(scan.Unbound) == 0 || s.Rows == 0 {
+			assumed = append(assumed, scan)
+			continue
+		}
+		copies := min(max(maxScans/len(scans), 1), draws)
+		for range copies {
+			drawn := scan
+			drawn.Weight, drawn.Unbound = scan.Weight/float64(copies), nil
+			for _, parameter := range scan.Unbound {
+				if c := s.Columns[parameter.Column]; c != nil && c.Values() > 0 {
+					drawn.Filter = predicate.And(drawn.Filter, predicate.In(parameter.Column, drawSet(parameter, c, random)))
+				}
+			}
+			assumed = append(assumed, drawn)
+		}
+	}
+	return assumed
+}
+
+func drawSet(parameter workload.Parameter, c *sample.Column, random *rand.Rand) predicate.Set {
+	const window = 20 // a range with both ends unknown is taken to hold a twentieth of the rows
+	rows := int(c.Before[c.Values()])
+	at := func(row int) value.Value { return c.Value(c.Quantile(min(row, rows-1))) }
+	from := random.IntN(rows)
+	switch {
+	case parameter.Equal > 0:
+		points := make([]value.Value, parameter.Equal)
+		for i := range points {
+			points[i] = at(random.IntN(rows))
+		}
+		return predicate.OneOf(points...)
+	case parameter.Lower && parameter.Upper:
+		return predicate.Set{{Lo: at(from), Hi: at(from + rows/window).Next()}}
+	case parameter.Lower:
+		return predicate.Set{{Lo: at(from), Hi: value.Null}}
+	}
+	return predicate.Set{{Hi: at(from).Next()}}
+}
+
+type shapeColumn struct {
+	shape  *workload.Shape
+	column int
+}
+
+// age moves each filter that follows the clock, such as "the last seven days", to a day in the
+// coming month. One scan in four stays as it was logged, for the rows that have since gone cold.
+func age(scans []workload.Scan, columns schema.Schema) []workload.Scan {
+	const day = 24 * time.Hour
+	moving := followsClock(scans, columns)
+	if len(moving) == 0 {
+		return scans
+	}
+	now := slices.MaxFunc(scans, func(a, b workload.Scan) int { return a.Ran.Compare(b.Ran) }).Ran
+	random := rand.New(rand.NewPCG(3, uint64(len(scans))))
+	aged := slices.Clone(scans)
+	for i, scan := range scans {
+		if scan.Ran.IsZero() || random.IntN(4) == 0 {
+			continue
+		}
+		// Near days count for more: they are surer, and later ones will mostly read rows yet to come.
+		ahead := time.Duration(math.Pow(random.Float64(), 3) * float64(horizon))
+		days := int64(now.Add(ahead).Sub(scan.Ran) / day)
+		aged[i].Filter = scan.Filter.Map(func(column int, set predicate.Set) predicate.Filter {
+			if moving[shapeColumn{scan.Shape, column}] {
+				set = set.Shift(days * columns[column].Type.PerDay())
+			}
+			return predicate.In(column, set)
+		})
+	}
+	return aged
+}
+
+// followsClock finds the time filters whose age when they ran varies less than their dates do.
+func followsClock(scans []workload.Scan, columns schema.Schema) map[shapeColumn]bool {
+	type seen struct{ dates, ages []float64 }
+	all := map[shapeColumn]*seen{}
+	for _, scan := range scans {
+		for column, set := range scan.Filter.Terms() {
+			edge := set[len(set)-1].Hi
+			if !edge.Less(value.Null) {
+				edge = set[len(set)-1].Lo
+			}
+			if scan.Ran.IsZero() || !columns[column].Type.Calendar() || edge == value.Null || edge == (value.Value{}) {
+				continue
+			}
+			key := shapeColumn{scan.Shape, column}
+			if all[key] == nil {
+				all[key] = &seen{}
+			}
+			date := float64(columns[column].Type.Time(edge).Unix())
+			all[key].dates, all[key].ages = append(all[key].dates, date), append(all[key].ages, float64(scan.Ran.Unix())-date)
+		}
+	}
+	moving := map[shapeColumn]bool{}
+	for key, s := range all {
+		if deviation(s.ages) < deviation(s.dates) {
+			moving[key] = true
+		}
+	}
+	return moving
+}
+
+// deviation is the mean distance from the median.
+func deviation(xs []float64) (mean float64) {
+	slices.Sort(xs)
+	for _, x := range xs {
+		mean += math.Abs(x-xs[len(xs)/2]) / float64(len(xs))
+	}
+	return mean
+}
