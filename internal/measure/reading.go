@@ -54,6 +54,14 @@ func (f *File) Read(scan *workload.Scan) Reading {
 	return f.read(scan, func(group int) Reading { return f.wholeGroup(group, scan) })
 }
 
+// ReadAll adds up Read for some scans, each by its weight.
+func (f *File) ReadAll(scans []workload.Scan) (total Reading) {
+	for i := range scans {
+		total.Add(f.Read(&scans[i]), scans[i].Weight)
+	}
+	return total
+}
+
 func (f *File) wholeGroup(group int, scan *workload.Scan) Reading {
 	unit := &f.Units[group]
 	return Reading{Bytes: columnBytes(unit, scan.Columns), Rows: float64(unit.Rows), Groups: 1}
