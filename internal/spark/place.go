@@ -9,7 +9,6 @@ import (
 
 	"floorplan/internal/layout"
 	"floorplan/internal/schema"
-	"floorplan/internal/table"
 	"floorplan/internal/value"
 )
 
@@ -18,13 +17,13 @@ type placement struct {
 	*layout.Placer
 	schema schema.Schema
 	// column refers to a leaf of the schema.
-	column func(schema.Path) string
+	column func(index int) string
 }
 
 // find gives a column that the Placer was bound to, which therefore exists.
 func (p placement) find(path schema.Path) (column string, t value.Type) {
-	found := p.schema[p.schema.Under(path)[0]]
-	return p.column(found.Path), found.Type
+	index := p.schema.Under(path)[0]
+	return p.column(index), p.schema[index].Type
 }
 
 // keys are those of Place, one for one.
@@ -49,7 +48,7 @@ func (p placement) keys() ([]term, error) {
 		keys = append(keys, bucket)
 	}
 	for _, column := range p.SortedBy() {
-		keys = append(keys, ordered(p.find(p.schema[column].Path)))
+		keys = append(keys, ordered(p.column(column), p.schema[column].Type))
 	}
 	return keys, nil
 }
@@ -156,7 +155,7 @@ func (p placement) bucket() (term, error) {
 	var hash string
 	switch {
 	case t.Kind == value.Decimal:
-		return term{}, fmt.Errorf("on Spark, Iceberg buckets of a decimal are %w: rewrite without Spark", table.ErrUnsupported)
+		return term{}, refuse("the key of these Iceberg buckets is a decimal")
 	case t.Wide():
 		hash = murmur(x)
 	default:

@@ -14,7 +14,7 @@ import (
 
 // inert matches text that neither Spark's parser, its ${variable} substitution nor the statement
 // splitter of its command line gives any meaning to, once it is in quotes.
-var inert = regexp.MustCompile(`^[\p{L}\p{N} _.,:/=+(){}<>#%@-]*$`)
+var inert = regexp.MustCompile(`^[\p{L}\p{N} _.,:/=+(){}<>#%@?"\[\]-]*$`)
 
 // text writes a string literal.
 func text(s string) string {
@@ -33,22 +33,26 @@ func text(s string) string {
 
 // name writes an identifier. The command line's splitter knows nothing of backticks, so an odd name
 // travels in a string.
-func name(s string) string {
-	quoted := "`" + strings.ReplaceAll(s, "`", "``") + "`"
-	if inert.MatchString(s) && !strings.Contains(s, "--") {
+func name(s string) string { return qualified("", s) }
+
+func qualified(prefix, s string) string {
+	quoted := prefix + "`" + strings.ReplaceAll(s, "`", "``") + "`"
+	if inert.MatchString(s) && !strings.Contains(s, "--") && !strings.Contains(s, `"`) {
 		return quoted
 	}
 	return "IDENTIFIER(" + text(quoted) + ")"
 }
 
-// list writes each item, with commas between.
-func list[T any](items []T, write func(T) string) string {
+func mapped[T any](items []T, write func(T) string) []string {
 	written := make([]string, len(items))
 	for i, item := range items {
 		written[i] = write(item)
 	}
-	return strings.Join(written, ", ")
+	return written
 }
+
+// list writes each item, with commas between.
+func list[T any](items []T, write func(T) string) string { return join(mapped(items, write)) }
 
 // numbers writes an array as one string, which Spark parses far faster than as many literals.
 func numbers[N int | int64 | uint64](all []N) string {
@@ -110,3 +114,20 @@ func literal(t value.Type, v value.Value) string {
 		return fmt.Sprintf("%dL", v.Int())
 	}
 }
+
+// constant writes a value, perhaps NULL, in the column's own type.
+func constant(t value.Type, v value.Value) string {
+	written := "NULL"
+	switch {
+	case v == value.Null:
+	case t.Kind == value.Timestamp:
+		written = "timestamp_micros(" + literal(t, v) + ")"
+	case t.Kind == value.Date:
+		written = "date_from_unix_date(" + literal(t, v) + ")"
+	default:
+		written = literal(t, v)
+	}
+	return fmt.Sprintf("CAST(%s AS %s)", written, leafType(t))
+}
+
+func join(items []string) string { return strings.Join(items, ", ") }

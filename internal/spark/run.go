@@ -1,0 +1,152 @@
+package spark
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"floorplan/internal/layout"
+	"floorplan/internal/pq"
+	"floorplan/internal/progress"
+	"floorplan/internal/storage"
+	"floorplan/internal/table"
+	"floorplan/internal/value"
+)
+
+// Session runs SQL on a cluster.
+type Session interface {
+	Exec(ctx context.Context, statement string) error
+	// Query returns the cells of at least one row, as text.
+	Query(ctx context.Context, query string) ([][]string, error)
+}
+
+// Written is a new file, checked and ready to be staged.
+type Written struct {
+	storage.Object
+	Rows int64
+	// Period and Bucket are as in table.Place.
+	Period value.Value
+	Bucket int
+}
+
+// Run has the cluster write the rows to a folder, which it empties first. The files come in layout order.
+func (p *Program) Run(ctx context.Context, session Session, store storage.Store, folder string) ([]Written, error) {
+	if p.live == 0 {
+		return nil, nil
+	}
+	to, err := addressOf(folder)
+	if err != nil {
+		return nil, err
+	}
+	var c cut
+	stages := []struct {
+		label string
+		run   func() error
+	}{
+		{"Placing rows on Spark", func() error {
+			if c, err = p.place(ctx, session); err != nil {
+				return err
+			}
+			return execAll(ctx, session, p.findStarts(c))
+		}},
+		{"Rewriting on Spark", func() error { return execAll(ctx, session, p.writeFolder(to, c)) }},
+		{"Checking on Spark", func() error {
+			_, err := session.Query(ctx, p.check("floorplan_target"))
+			return err
+		}},
+	}
+	if p.SkipCheck {
+		stages = stages[:len(stages)-1]
+	}
+	for _, stage := range stages {
+		step := progress.Start(ctx, stage.label, 0)
+		err := stage.run()
+		if step.Done(); err != nil {
+			return nil, err
+		}
+	}
+	return p.verify(ctx, store, folder, c)
+}
+
+func (p *Program) place(ctx context.Context, session Session) (cut, error) {
+	if err := execAll(ctx, session, p.setup); err != nil {
+		return cut{}, err
+	}
+	counts, err := p.countThere(ctx, session)
+	if err != nil {
+		return cut{}, err
+	}
+	return p.cut(counts)
+}
+
+func execAll(ctx context.Context, session Session, statements []string) error {
+	for _, statement := range statements {
+		if err := session.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// taskFile matches a file that a task has committed, below the job's folder.
+var taskFile = regexp.MustCompile(`^part-(\d+)-[^/]*\.parquet$`)
+
+// verify reads every new footer, and holds it to the cut and to the table's fields.
+func (p *Program) verify(ctx context.Context, store storage.Store, folder string, c cut) ([]Written, error) {
+	objects, err := store.List(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	written := make([]Written, len(c.files))
+	for _, object := range objects {
+		name, _ := storage.Below(folder, object.Location)
+		if match := taskFile.FindStringSubmatch(name); match != nil {
+			task, err := strconv.Atoi(match[1])
+			if err != nil || task >= len(written) || written[task].Location != "" {
+				return nil, fmt.Errorf("the cluster wrote %s, which the job did not ask for", object.Location)
+			}
+			written[task] = p.written(object, c.files[task])
+		}
+	}
+	if missing := slices.IndexFunc(written, func(w Written) bool { return w.Location == "" }); missing >= 0 {
+		return nil, fmt.Errorf("file %d of %d is not in %s: every worker and this machine must see the same storage there", missing+1, len(written), folder)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	for _, w := range written {
+		group.Go(func() error { return p.verifyFooter(ctx, store, w, c) })
+	}
+	return written, group.Wait()
+}
+
+func (p *Program) written(object storage.Object, file output) Written {
+	w := Written{Object: object, Rows: file.rows}
+	if p.Placer.Spec.Partition != nil {
+		w.Period = file.first[0]
+	}
+	if p.Placer.Spec.Kind == layout.Bucket {
+		w.Bucket = int(file.first[p.Placer.Fences()-1].Word)
+	}
+	return w
+}
+
+func (p *Program) verifyFooter(ctx context.Context, store storage.Store, w Written, c cut) error {
+	f, err := pq.Open(ctx, table.File{Location: w.Location, Size: w.Size, Open: table.Opener(store, w.Location)}, nil)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	switch groups := (w.Rows + c.groupRows - 1) / c.groupRows; {
+	case f.Rows() != w.Rows:
+		return fmt.Errorf("the cluster wrote %d rows to %s, and should have written %d", f.Rows(), w.Location, w.Rows)
+	case !sameFields(f.Fields(), p.Fields, true):
+		return refuse("the cluster changed a column's type, name or field id in %s", w.Location)
+	case int64(f.Groups()) != groups:
+		return fmt.Errorf("the cluster wrote %d row groups to %s, not %d: it needs Spark 4.1 or later, and memory for a row group in each task", f.Groups(), w.Location, groups)
+	}
+	return nil
+}
