@@ -47,6 +47,7 @@ type Intent struct {
 	// To is the location of a new folder to hold the result. Empty means in place.
 	To     string
 	Layout layout.Spec
+	Stamp  Stamp
 	// Repartition asks that Layout.Partition become part of the table: key=value folders, or
 	// Iceberg's partition spec. Without it, the partition only keeps periods in separate files.
 	Repartition bool

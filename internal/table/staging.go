@@ -2,12 +2,10 @@ package table
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -49,31 +47,9 @@ type Staging struct {
 // NewStaging stages files below root, each in the folder that folderOf gives relative to it.
 func NewStaging(store storage.Store, root string, intent Intent, folderOf func(Place) (string, error)) *Staging {
 	return &Staging{
-		Run: NewRunID(), store: store, root: root, folderOf: folderOf,
+		Run: intent.Stamp.NewRunID(), store: store, root: root, folderOf: folderOf,
 		bucketed: intent.Layout.Kind == layout.Bucket, pending: map[string]bool{},
 	}
-}
-
-const runIDLength = 16
-
-var (
-	runID      = regexp.MustCompile(`^[a-z2-7]{16}$`)
-	stagedName = regexp.MustCompile(`^part-\d+-\d+-([a-z2-7]{16})[._]`)
-)
-
-// NewRunID makes an id that no other run has.
-func NewRunID() string { return strings.ToLower(rand.Text()[:runIDLength]) }
-
-// IsRunID reports whether NewRunID may have made a text.
-func IsRunID(text string) bool { return runID.MatchString(text) }
-
-// RunOf gives the id of the run that wrote a file, and "" for another writer's file.
-func RunOf(location string) string {
-	_, name := storage.Split(location)
-	if match := stagedName.FindStringSubmatch(name); match != nil {
-		return match[1]
-	}
-	return ""
 }
 
 func (s *Staging) runFolder(run string) string { return storage.Join(s.root, OwnFolder, runPrefix+run) }
@@ -148,7 +124,7 @@ func (s *Staging) stage(ctx context.Context, place Place) (Staged, error) {
 	if err != nil {
 		return Staged{}, err
 	}
-	location, err := s.reserve(ctx, folder, s.name(place))
+	location, err := s.reserve(ctx, folder, place.name(s.Run, s.bucketed))
 	return Staged{Place: place, Location: location, Open: Opener(s.store, location)}, err
 }
 
@@ -188,18 +164,6 @@ func (s *Staging) Finish(ctx context.Context) error {
 	clear(s.pending)
 	s.mu.Unlock()
 	return s.Close(ctx)
-}
-
-// name ends a bucket's file as Spark does, since Spark reads the bucket's number from there.
-func (s *Staging) name(place Place) string {
-	stem := fmt.Sprintf("part-%05d-%06d-%s", place.Group, place.Sequence, s.Run)
-	switch {
-	case place.Name != "":
-		return place.Name
-	case s.bucketed:
-		return fmt.Sprintf("%s_%05d.c000.parquet", stem, place.Bucket)
-	}
-	return stem + ".parquet"
 }
 
 // Opener makes a File.Open.
