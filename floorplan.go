@@ -19,7 +19,7 @@ type Table struct {
 	// Location is a Parquet file, folder or glob or a Delta folder, on disk or on s3://, gs:// or
 	// azblob://. With a Catalog it is an Iceberg namespace.table.
 	Location string
-	// Catalog is sqlite:///FILE or the URL of a REST catalog.
+	// Catalog is sqlite:///FILE, postgresql://HOST/DATABASE, glue, or the URL of a REST catalog.
 	Catalog string
 	// Name is what the log calls the table. It defaults to the last part of Location.
 	Name string

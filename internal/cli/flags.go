@@ -66,7 +66,7 @@ type tableFlags struct {
 
 func addTableFlags(cmd *cobra.Command) *tableFlags {
 	var f tableFlags
-	cmd.Flags().StringVar(&f.catalog, "catalog", "", "Iceberg catalog `URI`: sqlite:///FILE, or a REST catalog's URL")
+	cmd.Flags().StringVar(&f.catalog, "catalog", "", "Iceberg catalog `URI`: sqlite:///FILE, postgresql://..., glue, or a REST catalog's URL")
 	cmd.Flags().StringArrayVar(&f.names, "name", nil, "the table's `NAME` in the log (default: the last part of its path)")
 	return &f
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/big"
 	"math/bits"
 	"time"
 
@@ -69,7 +68,7 @@ func (p *Placer) bindBucket() error {
 func icebergBytes(t value.Type, v value.Value) []byte {
 	switch {
 	case t.Kind == value.Decimal:
-		return twosComplement(t.Unscaled(v))
+		return value.TwosComplement(t.Unscaled(v))
 	case t.Wide():
 		return []byte(v.Bytes)
 	}
@@ -94,7 +93,7 @@ func sparkHash(t value.Type, v value.Value) uint32 {
 	width := 8
 	switch {
 	case t.Wide() && t.Kind == value.Decimal:
-		return sparkMurmur(twosComplement(t.Unscaled(v)))
+		return sparkMurmur(value.TwosComplement(t.Unscaled(v)))
 	case t.Wide():
 		return sparkMurmur([]byte(v.Bytes))
 	case t.Kind == value.Float && t.Bits < 64:
@@ -127,16 +126,4 @@ func sparkMurmur(data []byte) uint32 {
 	hash = (hash ^ hash>>16) * 0x85ebca6b
 	hash = (hash ^ hash>>13) * 0xc2b2ae35
 	return hash ^ hash>>16
-}
-
-// twosComplement is the shortest big-endian form of n, as Java's BigInteger gives it.
-func twosComplement(n *big.Int) []byte {
-	if n.Sign() >= 0 {
-		return n.FillBytes(make([]byte, n.BitLen()/8+1))
-	}
-	raw := twosComplement(new(big.Int).Not(n))
-	for i := range raw {
-		raw[i] = ^raw[i]
-	}
-	return raw
 }

@@ -29,6 +29,9 @@ func mapLeaves(leaves []*node, columns schema.Schema) mapping {
 	ids, names := map[int]int{}, newFinder()
 	for i, c := range columns {
 		names.add(storedPath(c), i)
+		for _, alias := range c.Aliases {
+			names.add(alias, i)
+		}
 		if c.FieldID != 0 {
 			ids[c.FieldID] = i
 		}

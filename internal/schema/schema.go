@@ -28,6 +28,8 @@ type Column struct {
 	FieldID int `json:"field_id,omitempty"`
 	// Stored is the column's path in the files, where a format maps names. Nil means Path.
 	Stored Path `json:"-"`
+	// Aliases are other paths that it may have in files without ids.
+	Aliases []Path `json:"-"`
 }
 
 // Name is the column's path as people write it.

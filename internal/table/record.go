@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"floorplan/internal/progress"
 	"floorplan/internal/storage"
 )
 
@@ -18,4 +19,17 @@ func ReadRecord(ctx context.Context, store storage.Store, root string) ([]byte, 
 		return nil, nil
 	}
 	return record, err
+}
+
+// SaveRecord keeps the Record, if any, of a change that has been committed in place.
+func SaveRecord(ctx context.Context, store storage.Store, root string, change Change) error {
+	if change.Record == nil {
+		return nil
+	}
+	err := store.Put(context.WithoutCancel(ctx), storage.Join(root, RecordPath), change.Record)
+	if err != nil && len(change.Removed) > 0 {
+		progress.Warn(ctx, "the rewrite is committed, but its record is not saved: %v", err)
+		return nil
+	}
+	return err
 }

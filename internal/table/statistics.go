@@ -16,8 +16,8 @@ type Statistics struct {
 	Characters int
 	// Grain, when not zero, is what the bounds of a timestamp are rounded to.
 	Grain time.Duration
-	// Cure is a statement, as the table's engine takes it, after which the bounds are kept or longer.
-	Cure string
+	// Property is the table property that, given Setting, has omitted bounds kept or cut ones longer.
+	Property, Setting string
 }
 
 // Keep widens true bounds to what the format would record of them.

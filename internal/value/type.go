@@ -133,3 +133,15 @@ func (t Type) PerDay() int64 {
 	}
 	return secondsPerDay * int64(time.Second/t.Unit)
 }
+
+// TwosComplement is the shortest big-endian form of n, as Java's BigInteger gives it.
+func TwosComplement(n *big.Int) []byte {
+	if n.Sign() >= 0 {
+		return n.FillBytes(make([]byte, n.BitLen()/8+1))
+	}
+	raw := TwosComplement(new(big.Int).Not(n))
+	for i := range raw {
+		raw[i] = ^raw[i]
+	}
+	return raw
+}

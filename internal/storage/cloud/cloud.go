@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"gocloud.dev/blob"
 	_ "gocloud.dev/blob/azureblob" // azblob://
@@ -25,15 +26,25 @@ import (
 // Store opens each bucket when it is first named, with that cloud's usual credentials.
 type Store struct {
 	open func(ctx context.Context, url string) (*blob.Bucket, error)
+	// lifetime, when not zero, is how long a bucket is used before it is opened again.
+	lifetime time.Duration
 
 	mu      sync.Mutex
 	buckets map[string]*blob.Bucket
+	since   time.Time
 }
 
 // New makes a Store.
-func New() *Store { return &Store{open: openBucket, buckets: map[string]*blob.Bucket{}} }
+func New() *Store { return &Store{open: OpenBucket, buckets: map[string]*blob.Bucket{}} }
 
-func openBucket(ctx context.Context, address string) (*blob.Bucket, error) {
+// Over makes a Store that opens buckets another way, and again each minute, since credentials
+// that a catalog lends expire.
+func Over(open func(ctx context.Context, url string) (*blob.Bucket, error)) *Store {
+	return &Store{open: open, lifetime: time.Minute, buckets: map[string]*blob.Bucket{}}
+}
+
+// OpenBucket opens scheme://bucket with that cloud's usual credentials.
+func OpenBucket(ctx context.Context, address string) (*blob.Bucket, error) {
 	scheme, name, _ := strings.Cut(address, "://")
 	switch scheme {
 	case "s3", "s3a":
@@ -44,14 +55,21 @@ func openBucket(ctx context.Context, address string) (*blob.Bucket, error) {
 	return nil, fmt.Errorf("%s:// is not a store that floorplan knows: use s3://, gs:// or azblob://", scheme)
 }
 
+// S3Server is the S3-compatible server that the environment names, if any, and its region.
+func S3Server() (endpoint, region string) {
+	return cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")),
+		cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
+}
+
 // s3Options suits an S3-compatible server, which has no host name for each bucket and no regions.
 func s3Options() url.Values {
-	if os.Getenv("AWS_ENDPOINT_URL")+os.Getenv("AWS_ENDPOINT_URL_S3") == "" {
+	endpoint, region := S3Server()
+	if endpoint == "" {
 		return nil
 	}
 	return url.Values{
 		"use_path_style":               {"true"},
-		"region":                       {cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")},
+		"region":                       {region},
 		"request_checksum_calculation": {"when_required"},
 		"response_checksum_validation": {"when_required"},
 	}
@@ -69,6 +87,10 @@ func (s *Store) resolve(ctx context.Context, location string) (object, error) {
 	address := scheme + "://" + name
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.lifetime > 0 && time.Since(s.since) > s.lifetime {
+		clear(s.buckets)
+		s.since = time.Now()
+	}
 	if s.buckets[address] == nil {
 		// The bucket's credentials outlive this call.
 		bucket, err := s.open(context.WithoutCancel(ctx), address)

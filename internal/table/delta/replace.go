@@ -15,7 +15,6 @@ import (
 
 	"floorplan/internal/layout"
 	"floorplan/internal/pq"
-	"floorplan/internal/progress"
 	"floorplan/internal/storage"
 	"floorplan/internal/table"
 	"floorplan/internal/table/folder"
@@ -90,21 +89,12 @@ type inPlace struct {
 }
 
 func (r *inPlace) Commit(ctx context.Context, change table.Change) error {
-	x := r.transaction
 	if len(change.Removed)+len(change.Added) > 0 {
 		if err := r.swap(ctx, change); err != nil {
 			return err
 		}
 	}
-	if change.Record == nil {
-		return nil
-	}
-	err := x.store.Put(context.WithoutCancel(ctx), storage.Join(x.root, table.RecordPath), change.Record)
-	if err != nil && len(change.Removed) > 0 {
-		progress.Warn(ctx, "the rewrite is committed, but its record is not saved: %v", err)
-		return nil
-	}
-	return err
+	return table.SaveRecord(ctx, r.transaction.store, r.transaction.root, change)
 }
 
 func (r *inPlace) swap(ctx context.Context, change table.Change) error {

@@ -151,18 +151,18 @@ func (s *stats) bounds(column schema.Column, kept table.Statistics) value.Bounds
 func statsOf(file *pq.File, snapshot *table.Snapshot) (string, error) {
 	var s stats
 	s.set(schema.Path{numRecords}, countType, value.OfInt(file.Rows()))
-	units := file.Units()
 	for i, column := range snapshot.Schema {
 		kept := snapshot.Statistics[i]
 		if kept.Omitted || column.Partition || !column.Orderable() {
 			continue
 		}
-		b, nulls, err := summarise(file, units, i)
+		summary, err := file.Summarise(i)
 		if err != nil {
 			return "", err
 		}
 		in := func(section string) schema.Path { return append(schema.Path{section}, column.Stored...) }
-		s.set(in(nullCount), countType, value.OfInt(nulls))
+		s.set(in(nullCount), countType, value.OfInt(summary.Nulls))
+		b := summary.Bounds
 		if !b.Known || !b.NoNaNs { // Spark sorts NaN last, and would trust a maximum that leaves it out
 			continue
 		}
@@ -176,35 +176,4 @@ func statsOf(file *pq.File, snapshot *table.Snapshot) (string, error) {
 		}
 	}
 	return s.String(), nil
-}
-
-// summarise gives a column's bounds and its count of NULLs. It reads the values where the footer
-// does not say, as for the INT96 times that Spark writes.
-func summarise(file *pq.File, units []table.Unit, column int) (whole value.Bounds, nulls int64, err error) {
-	whole = value.BoundsOf(value.Null)
-	for group, unit := range units {
-		b := unit.Bounds[column]
-		count, counted := file.Nulls(group, column)
-		if !counted || !b.OnlyNulls && (!b.Known || !b.NoNaNs) {
-			vector, err := file.Vector(group, column)
-			if err != nil {
-				return whole, 0, err
-			}
-			b, count = scan(&vector)
-		}
-		whole, nulls = whole.Merge(b), nulls+count
-	}
-	return whole, nulls, nil
-}
-
-func scan(vector *value.Vector) (b value.Bounds, nulls int64) {
-	b = value.BoundsOf(value.Null)
-	for row := range vector.Len() {
-		v := vector.At(row)
-		if b = b.Merge(value.BoundsOf(v)); v == value.Null {
-			nulls++
-		}
-	}
-	b.NoNaNs = vector.Type.Kind != value.Float || b.Max != value.NaN
-	return b, nulls
 }
