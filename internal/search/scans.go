@@ -106,9 +106,21 @@ type shapeColumn struct {
 	column int
 }
 
-// age moves each filter that follows the clock, such as "the last seven days", to a day in the
-// coming month. One scan in four stays as it was logged, for the rows that have since gone cold.
+// age spreads a log over the coming month. One scan in four stays as it was logged, for the rows
+// that have since gone cold.
 func age(scans []workload.Scan, columns schema.Schema) []workload.Scan {
+	return Project(scans, columns, func(random *rand.Rand) (time.Duration, bool) {
+		if random.IntN(4) == 0 {
+			return 0, false
+		}
+		// Near days count for more: they are surer, and later ones will mostly read rows yet to come.
+		return time.Duration(math.Pow(random.Float64(), 3) * float64(horizon)), true
+	})
+}
+
+// Project moves each filter that follows the clock, such as "the last seven days", to where it will
+// be some time after the log's end. draw gives that time for each scan, or false to leave it as logged.
+func Project(scans []workload.Scan, columns schema.Schema, draw func(*rand.Rand) (time.Duration, bool)) []workload.Scan {
 	const day = 24 * time.Hour
 	moving := followsClock(scans, columns)
 	if len(moving) == 0 {
@@ -118,11 +130,10 @@ func age(scans []workload.Scan, columns schema.Schema) []workload.Scan {
 	random := rand.New(rand.NewPCG(3, uint64(len(scans))))
 	aged := slices.Clone(scans)
 	for i, scan := range scans {
-		if scan.Ran.IsZero() || random.IntN(4) == 0 {
+		ahead, moves := draw(random)
+		if scan.Ran.IsZero() || !moves {
 			continue
 		}
-		// Near days count for more: they are surer, and later ones will mostly read rows yet to come.
-		ahead := time.Duration(math.Pow(random.Float64(), 3) * float64(horizon))
 		days := int64(now.Add(ahead).Sub(scan.Ran) / day)
 		aged[i].Filter = scan.Filter.Map(func(column int, set predicate.Set) predicate.Filter {
 			if moving[shapeColumn{scan.Shape, column}] {
@@ -135,8 +146,9 @@ func age(scans []workload.Scan, columns schema.Schema) []workload.Scan {
 }
 
 // followsClock finds the time filters whose age when they ran varies less than their dates do.
+// Scans of a single day cannot show that, and are taken to follow the clock if their dates are recent.
 func followsClock(scans []workload.Scan, columns schema.Schema) map[shapeColumn]bool {
-	type seen struct{ dates, ages []float64 }
+	type seen struct{ dates, ages, times []float64 }
 	all := map[shapeColumn]*seen{}
 	for _, scan := range scans {
 		for column, set := range scan.Filter.Terms() {
@@ -153,11 +165,14 @@ func followsClock(scans []workload.Scan, columns schema.Schema) map[shapeColumn]
 			}
 			date := float64(columns[column].Type.Time(edge).Unix())
 			all[key].dates, all[key].ages = append(all[key].dates, date), append(all[key].ages, float64(scan.Ran.Unix())-date)
+			all[key].times = append(all[key].times, float64(scan.Ran.Unix()))
 		}
 	}
 	moving := map[shapeColumn]bool{}
 	for key, s := range all {
-		if deviation(s.ages) < deviation(s.dates) {
+		const day, recent = 24 * 60 * 60, 100 * 24 * 60 * 60
+		oneDay := slices.Max(s.times)-slices.Min(s.times) <= day
+		if deviation(s.ages) < deviation(s.dates) || oneDay && slices.Min(s.ages) < recent {
 			moving[key] = true
 		}
 	}

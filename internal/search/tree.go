@@ -12,6 +12,20 @@ import (
 	"floorplan/internal/value"
 )
 
+// Grow learns a tree for a sample from the whole log, with no contest between layouts. The problem's
+// sizes must be set.
+func Grow(p Problem, partition *layout.Partition) layout.Layout {
+	p.Scans = age(Thin(Assume(p.Scans, p.Sample), maxScans, p.RowBytes), p.Sample.Schema)
+	model := (&searcher{Problem: p}).fit([2]int{}, p.Sizes.GroupRows)
+	switch {
+	case len(model.Axes) == 0:
+		return layout.Layout{Spec: layout.Spec{Partition: partition, Kind: layout.None}}
+	case p.Quick:
+		return learned(model, partition, p.Sizes.GroupRows, 1)
+	}
+	return learned(model, partition, p.Sizes.GroupRows, learn.Trials)
+}
+
 // treeJob asks for one tree that is repeated within each partition and period. Columns that those
 // mostly settle are left to them.
 func treeJob(model *demand.Model, partition *layout.Partition, groupRows int64) learn.Job {
