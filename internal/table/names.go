@@ -34,7 +34,9 @@ func (s Stamp) Marks(location string) bool {
 }
 
 // NewRunID makes an id that no other run has.
-func (s Stamp) NewRunID() string { return (string(s) + strings.ToLower(rand.Text()))[:runIDLength] }
+func NewRunID() string { return strings.ToLower(rand.Text()[:runIDLength]) }
+
+func (s Stamp) newRunID() string { return (string(s) + NewRunID())[:runIDLength] }
 
 // IsRunID reports whether NewRunID may have made a text.
 func IsRunID(text string) bool { return runID.MatchString(text) }

@@ -47,7 +47,7 @@ type Staging struct {
 // NewStaging stages files below root, each in the folder that folderOf gives relative to it.
 func NewStaging(store storage.Store, root string, intent Intent, folderOf func(Place) (string, error)) *Staging {
 	return &Staging{
-		Run: intent.Stamp.NewRunID(), store: store, root: root, folderOf: folderOf,
+		Run: intent.Stamp.newRunID(), store: store, root: root, folderOf: folderOf,
 		bucketed: intent.Layout.Kind == layout.Bucket, pending: map[string]bool{},
 	}
 }

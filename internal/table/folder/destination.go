@@ -42,7 +42,7 @@ func NewDestination(ctx context.Context, store storage.Store, intent table.Inten
 		return nil, err
 	}
 	if d.Draft = d.to; !storage.Remote(d.to) {
-		d.Draft = d.draftPrefix() + intent.Stamp.NewRunID()
+		d.Draft = d.draftPrefix() + table.NewRunID()
 	}
 	d.Staging = table.NewStaging(store, d.Draft, intent, folderOf)
 	d.Prepare = d.prepare
