@@ -112,8 +112,7 @@ func (p *Placer) slot(path schema.Path) (int, value.Type, error) {
 // savedSlot is slot for a column that has saved values, which must still mean what they meant.
 func (p *Placer) savedSlot(key Key) (int, error) {
 	slot, now, err := p.slot(key.Column)
-	then := key.Type
-	if err == nil && (now.Kind != then.Kind || now.Scale != then.Scale || now.Unit != then.Unit || now.Wide() != then.Wide()) {
+	if err == nil && !now.Like(key.Type) {
 		err = fmt.Errorf("column %s has changed type since the layout was made: run `floorplan advise` again", key.Column)
 	}
 	return slot, err

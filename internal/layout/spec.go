@@ -58,3 +58,11 @@ func (s Spec) Fitted() []schema.Path {
 	}
 	return nil
 }
+
+// Named lists the columns that the spec names.
+func (s Spec) Named() []schema.Path {
+	if s.Partition == nil {
+		return s.Columns
+	}
+	return append([]schema.Path{s.Partition.Column}, s.Columns...)
+}

@@ -15,6 +15,7 @@ import (
 )
 
 var (
+	X, Y, Z      float64
 	TrialRows    = 48
 	EntropyPower = 0.5
 	Segments     = 12

@@ -79,6 +79,16 @@ func (t *Table) Together(files []File) table.Unit {
 	return whole
 }
 
+// RowBytes is what a row of each column stores, on average.
+func (t *Table) RowBytes() []float64 {
+	whole := t.Together(t.Files)
+	rowBytes := make([]float64, len(whole.Bytes))
+	for column, bytes := range whole.Bytes {
+		rowBytes[column] = float64(bytes) / float64(max(whole.Rows, 1))
+	}
+	return rowBytes
+}
+
 func noRows(columns int) table.Unit {
 	return table.Unit{Bytes: make([]int64, columns), Bounds: slices.Repeat([]value.Bounds{value.BoundsOf(value.Null)}, columns)}
 }

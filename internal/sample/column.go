@@ -5,7 +5,6 @@ import (
 	"unicode/utf8"
 
 	"floorplan/internal/order"
-	"floorplan/internal/predicate"
 	"floorplan/internal/value"
 )
 
@@ -116,15 +115,6 @@ func (c *Column) Separator(rank int) value.Value {
 		length++
 	}
 	return value.OfString(upper.Bytes[:length])
-}
-
-// rankSet turns a set of values into a set of ranks, held as words.
-func (c *Column) rankSet(set predicate.Set) predicate.Set {
-	ranges := make([]predicate.Range, len(set))
-	for i, r := range set {
-		ranges[i] = predicate.Range{Lo: value.OfUint(uint64(c.Rank(r.Lo))), Hi: value.OfUint(uint64(c.Rank(r.Hi)))}
-	}
-	return predicate.SetOf(ranges...)
 }
 
 // Bounds gives the statistics that a unit of just these rows would have.

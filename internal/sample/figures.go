@@ -1,6 +1,8 @@
 package sample
 
 import (
+	"slices"
+
 	"floorplan/internal/predicate"
 	"floorplan/internal/value"
 )
@@ -47,15 +49,7 @@ func (s *Sample) Selectivity(filter predicate.Filter) float64 {
 		return guess
 	}
 	few := s.few()
-	ranked := filter.Map(func(column int, set predicate.Set) predicate.Filter {
-		return predicate.In(column, few.Columns[column].rankSet(set))
-	})
-	var passed float64
-	for row := range few.Rows {
-		if ranked.Matches(func(column int) value.Value { return value.OfUint(uint64(few.Columns[column].Ranks[row])) }) {
-			passed++
-		}
-	}
+	passed := float64(len(few.passing(filter, few.allRows())))
 	if passed < enough && float64(few.Rows) < float64(s.TableRows) {
 		return min(guess, enough/float64(few.Rows))
 	}
@@ -80,4 +74,45 @@ func (s *Sample) independent(filter predicate.Filter) float64 {
 		return 1 - none
 	}
 	return all
+}
+
+// Reach gives the bounds of a drawn column over the sampled rows that pass a filter.
+func (s *Sample) Reach(filter predicate.Filter, column int) value.Bounds {
+	return s.Columns[column].Bounds(s.passing(s.Drawn(filter), s.allRows()))
+}
+
+func (s *Sample) allRows() []uint32 {
+	rows := make([]uint32, s.Rows)
+	for i := range rows {
+		rows[i] = uint32(i)
+	}
+	return rows
+}
+
+// passing keeps the rows that pass a filter, a term at a time, and uses up its argument.
+func (s *Sample) passing(filter predicate.Filter, rows []uint32) []uint32 {
+	switch filter.Op {
+	case predicate.OpIn:
+		c := s.Columns[filter.Column]
+		var edges []uint32 // a rank passes if an odd number of them are at or below it
+		for _, r := range filter.Set {
+			edges = append(edges, uint32(c.Rank(r.Lo)), uint32(c.Rank(r.Hi)))
+		}
+		return slices.DeleteFunc(rows, func(row uint32) bool {
+			atMost, _ := slices.BinarySearch(edges, c.Ranks[row]+1)
+			return atMost%2 == 0
+		})
+	case predicate.OpOr:
+		var either []uint32
+		for _, arg := range filter.Args {
+			either = append(either, s.passing(arg, slices.Clone(rows))...)
+		}
+		slices.Sort(either)
+		return slices.Compact(either)
+	default:
+		for _, arg := range filter.Args {
+			rows = s.passing(arg, rows)
+		}
+		return rows
+	}
 }

@@ -78,7 +78,7 @@ func (s *Sample) Thin(rows int) *Sample {
 // ThinWithRows is Thin, and also lists the rows kept.
 func (s *Sample) ThinWithRows(rows int) (thin *Sample, kept []uint32) {
 	if rows >= s.Rows {
-		return s, Spread(s.Rows, s.Rows, 0)
+		return s, s.allRows()
 	}
 	parts, start := make([]Part, len(s.Parts)), 0
 	for i, part := range s.Parts {

@@ -28,7 +28,7 @@ func Thin(scans []workload.Scan, n int, rowBytes []float64) []workload.Scan {
 	}
 	var total float64
 	for _, scan := range scans {
-		total += scan.Weight * bytesPerRow(scan, rowBytes)
+		total += scan.Weight * BytesPerRow(scan, rowBytes)
 	}
 	// A running total for each shape keeps shapes that take turns in the log from hiding one another.
 	random := rand.New(rand.NewPCG(1, uint64(n)))
@@ -39,7 +39,7 @@ func Thin(scans []workload.Scan, n int, rowBytes []float64) []workload.Scan {
 		if !ok {
 			position = random.Float64()
 		}
-		chance := min(float64(n)*scan.Weight*bytesPerRow(scan, rowBytes)/total, 1)
+		chance := min(float64(n)*scan.Weight*BytesPerRow(scan, rowBytes)/total, 1)
 		if position += chance; position >= 1 {
 			scan.Weight /= chance
 			kept, position = append(kept, scan), position-1
@@ -49,7 +49,8 @@ func Thin(scans []workload.Scan, n int, rowBytes []float64) []workload.Scan {
 	return kept
 }
 
-func bytesPerRow(scan workload.Scan, rowBytes []float64) (bytes float64) {
+// BytesPerRow is what a row stores of the columns that a scan reads.
+func BytesPerRow(scan workload.Scan, rowBytes []float64) (bytes float64) {
 	for _, column := range scan.Columns {
 		bytes += rowBytes[column]
 	}

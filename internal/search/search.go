@@ -81,7 +81,7 @@ func Run(ctx context.Context, p Problem) (*Result, error) {
 	s.prepare()
 	specs := slices.Concat([]layout.Spec{{Kind: layout.None}}, p.Priced)
 	var found []layout.Spec
-	if len(s.model.Axes) > 0 {
+	if len(s.model.Axes) > 0 && slices.ContainsFunc(s.Target.Kinds, func(k layout.Kind) bool { return k != layout.Learned }) {
 		found = newExplorer(s.model, s.Sizes.GroupRows).explore(&s.Problem)
 	}
 	for _, spec := range slices.Concat(specs, found, s.trees(found)) {
@@ -137,7 +137,7 @@ func (s *searcher) fit(without [2]int, groupRows int64) *demand.Model {
 	var queries []demand.Query
 	for i, scan := range s.Scans {
 		if (i < without[0] || i >= without[1] || len(s.Scans) == 1) && s.Sample.Rows > 0 {
-			queries = append(queries, demand.Query{Filter: scan.Filter, Bytes: scan.Weight * bytesPerRow(scan, s.RowBytes)})
+			queries = append(queries, demand.Query{Filter: scan.Filter, Bytes: scan.Weight * BytesPerRow(scan, s.RowBytes)})
 		}
 	}
 	return demand.Fit(s.Sample, queries, int(s.Sample.TableRows/resolvable(s.Sample, groupRows, maxUnits)))
@@ -146,12 +146,12 @@ func (s *searcher) fit(without [2]int, groupRows int64) *demand.Model {
 // trees lists the learned layouts to try. One tree cuts time as well as any period does, unless it
 // must be repeated within the table's partitions.
 func (s *searcher) trees(found []layout.Spec) []layout.Spec {
-	if !slices.Contains(s.Target.Kinds, layout.Learned) || len(found) == 0 {
+	if !slices.Contains(s.Target.Kinds, layout.Learned) || len(s.model.Axes) == 0 {
 		return nil
 	}
 	specs := []layout.Spec{{Kind: layout.Learned}}
-	if partition := found[len(found)-1].Partition; partition != nil && len(s.Sample.Parts) > 1 {
-		specs = append(specs, layout.Spec{Partition: partition, Kind: layout.Learned})
+	if i := slices.IndexFunc(found, func(spec layout.Spec) bool { return spec.Partition != nil }); i >= 0 && len(s.Sample.Parts) > 1 {
+		specs = append(specs, layout.Spec{Partition: found[i].Partition, Kind: layout.Learned})
 	}
 	return specs
 }

@@ -39,7 +39,7 @@ func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
 		tableBytes += bytes
 	}
 	for _, scan := range p.Scans {
-		scanBytes += scan.Weight * bytesPerRow(scan, p.RowBytes)
+		scanBytes += scan.Weight * BytesPerRow(scan, p.RowBytes)
 		chunks += scan.Weight * float64(len(scan.Columns))
 		scans += scan.Weight
 	}

@@ -145,3 +145,8 @@ func TwosComplement(n *big.Int) []byte {
 	}
 	return raw
 }
+
+// Like reports whether a Value means the same in both types.
+func (t Type) Like(other Type) bool {
+	return t.Kind == other.Kind && t.Scale == other.Scale && t.Unit == other.Unit && t.Wide() == other.Wide()
+}
