@@ -21,7 +21,8 @@ const Version = 1
 // Record is stored with a table, where engines ignore it.
 type Record struct {
 	Version int `json:"floorplan_record"`
-	// Layout has no tree: a learned layout grows a new one for each group of files that it rewrites.
+	// Layout has no cuts or quantiles, and so none of the table's values: each group of files that is
+	// rewritten gets its own, which is how the layout grows with the table.
 	Layout      layout.Layout `json:"layout"`
 	Sizes       layout.Sizes  `json:"sizes"`
 	Bloom       []schema.Path `json:"bloom,omitempty"`
@@ -92,7 +93,7 @@ func (r Record) Adopt(p plan.Table) Record {
 		r.Runs = nil
 	}
 	r.Layout, r.Sizes, r.Bloom = p.Layout, p.Sizes, p.Bloom
-	r.Layout.Tree = nil
+	r.Layout.Tree, r.Layout.Axes, r.Layout.Within = nil, nil, nil
 	r.Mix, r.LostBytes, r.FreshShare, r.Settled = nil, 0, 0, ""
 	return r
 }

@@ -12,10 +12,9 @@ import (
 	"floorplan/internal/value"
 )
 
-// Grow learns a tree for a sample from the whole log, with no contest between layouts. The problem's
-// sizes must be set.
+// Grow learns a tree for a sample from the scans as they are given, with no contest between layouts.
+// The problem's sizes must be set.
 func Grow(p Problem, partition *layout.Partition) layout.Layout {
-	p.Scans = age(Thin(Assume(p.Scans, p.Sample), maxScans, p.RowBytes), p.Sample.Schema)
 	model := (&searcher{Problem: p}).fit([2]int{}, p.Sizes.GroupRows)
 	switch {
 	case len(model.Axes) == 0:
