@@ -26,6 +26,7 @@ type Record struct {
 	Layout      layout.Layout `json:"layout"`
 	Sizes       layout.Sizes  `json:"sizes"`
 	Bloom       []schema.Path `json:"bloom,omitempty"`
+	FileBytes   int64         `json:"file_bytes,omitempty"`
 	Compression string        `json:"compression,omitempty"`
 	// Runs lists, for each rewrite in this layout, the files that it made.
 	Runs   []Run `json:"runs,omitempty"`
