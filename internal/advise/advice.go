@@ -30,6 +30,8 @@ type Advice struct {
 	Sizes       layout.Sizes `json:"sizes"`
 	// Gain is that of Layout.
 	Gain Gain `json:"gain"`
+	// Native is there for an Iceberg or Delta table that its own engine can improve.
+	Native *Native `json:"native,omitempty"`
 	// Ranking is best first, and Shapes costliest first.
 	Ranking []Ranked `json:"ranking"`
 	Shapes  []Shape  `json:"shapes"`

@@ -83,7 +83,10 @@ func (a *Advice) adviseTable(ctx context.Context, options Options) (err error) {
 	if err = a.rank(ctx); err != nil {
 		return err
 	}
-	return a.choose(ctx, options)
+	if err = a.choose(ctx, options); err != nil {
+		return err
+	}
+	return a.adviseNative(ctx, problem)
 }
 
 // draw samples the columns that the log filters or joins on, or that the user's layout names.
@@ -155,7 +158,7 @@ func (a *Advice) selectivity() float64 {
 func (a *Advice) LeaveAlone(reason rules.Reason) {
 	a.Reason, a.Layout, a.Gain = reason, layout.Spec{Kind: layout.None}, Gain{1, 1, 1}
 	a.BytesAfter, a.TableBytesAfter, a.Units = a.BytesBefore, float64(a.Today.Bytes), a.Footers.Units()
-	a.Plan = plan.TableFor(a.Snapshot, layout.Layout{Spec: a.Layout}, a.Sizes)
+	a.Plan, a.Native = plan.TableFor(a.Snapshot, layout.Layout{Spec: a.Layout}, a.Sizes), nil
 	for i := range a.Shapes {
 		a.Shapes[i].BytesAfter, a.Shapes[i].Worse = a.Shapes[i].BytesBefore, false
 	}

@@ -4,40 +4,23 @@ package spark
 import (
 	"fmt"
 	"math/bits"
-	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf16"
 
+	"floorplan/internal/sparksql"
 	"floorplan/internal/value"
 )
 
-// inert matches text that neither Spark's parser, its ${variable} substitution nor the statement
-// splitter of its command line gives any meaning to, once it is in quotes.
-var inert = regexp.MustCompile(`^[\p{L}\p{N} _.,:/=+(){}<>#%@?"\[\]-]*$`)
-
 // text writes a string literal.
-func text(s string) string {
-	var escaped strings.Builder
-	for _, r := range s {
-		if inert.MatchString(string(r)) {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
-		}
-	}
-	return "'" + escaped.String() + "'"
-}
+var text = sparksql.Text
 
 // name writes an identifier. The command line's splitter knows nothing of backticks, so an odd name
 // travels in a string.
 func name(s string) string { return qualified("", s) }
 
 func qualified(prefix, s string) string {
-	quoted := prefix + "`" + strings.ReplaceAll(s, "`", "``") + "`"
-	if inert.MatchString(s) && !strings.Contains(s, "--") && !strings.Contains(s, `"`) {
+	quoted := prefix + sparksql.Backticks(s)
+	if sparksql.Inert.MatchString(s) && !strings.Contains(s, "--") && !strings.Contains(s, `"`) {
 		return quoted
 	}
 	return "IDENTIFIER(" + text(quoted) + ")"

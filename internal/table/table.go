@@ -40,6 +40,8 @@ type Snapshot struct {
 	// Statistics, by schema index, says what File.Bounds will keep of a new file. It is nil where
 	// the format keeps none.
 	Statistics []Statistics
+	// Native is how the format's own engine orders the table. It is nil for plain Parquet.
+	Native *Native
 	// Begin prepares to replace some of Files, or says why it may not. It writes nothing yet.
 	Begin func(context.Context, Intent) (Replacement, error)
 }

@@ -69,6 +69,7 @@ func (t *Table) Snapshot(ctx context.Context) (*table.Snapshot, error) {
 		Format: table.Delta, Name: name, Identity: s.metadata.ID, Version: strconv.FormatInt(s.version, 10), Location: t.root,
 		Schema: columns, Properties: s.metadata.Configuration, Statistics: s.metadata.statistics(columns),
 	}}
+	v.Native = v.native()
 	for key, add := range s.files {
 		if v.adds[key.location] != nil {
 			return nil, fmt.Errorf("the Delta log is damaged: it holds %s twice, with different deletion vectors", add.Path)

@@ -123,9 +123,9 @@ const (
 // statistics says which columns the log keeps bounds for: those listed, or else the first few,
 // among which a list or a map counts once and a partition column does not count.
 func (m metadata) statistics(columns schema.Schema) []table.Statistics {
-	characters := m.setting("delta.dataSkippingStringPrefixLength", defaultCharacters)
+	characters := m.setting(prefixLengthKey, defaultCharacters)
 	left := m.setting("delta.dataSkippingNumIndexedCols", defaultIndexedColumns)
-	list, isListed := m.Configuration["delta.dataSkippingStatsColumns"]
+	list, isListed := m.Configuration[statsColumnsKey]
 	var listed []int
 	for _, path := range parsePaths(list) {
 		listed = append(listed, columns.Under(path)...)
@@ -143,6 +143,7 @@ func (m metadata) statistics(columns schema.Schema) []table.Statistics {
 			left--
 		}
 	}
+	nameCures(kept, columns)
 	return kept
 }
 

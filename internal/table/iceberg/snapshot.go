@@ -93,6 +93,7 @@ func (t *Table) Snapshot(ctx context.Context) (*table.Snapshot, error) {
 		Format: table.Iceberg, Name: t.name[len(t.name)-1], Identity: s.Metadata().TableUUID().String(),
 		Schema: s.columns, Properties: s.Properties(), Statistics: s.statistics(),
 	}
+	snapshot.Native = t.native(snapshot)
 	if current := s.CurrentSnapshot(); current != nil {
 		snapshot.Version = strconv.FormatInt(current.SnapshotID, 10)
 	}
