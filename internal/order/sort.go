@@ -26,10 +26,7 @@ func Sort(keys []value.Vector) []uint32 {
 	if len(keys) == 0 {
 		return nil
 	}
-	rows := make([]uint32, keys[0].Len())
-	for i := range rows {
-		rows[i] = uint32(i)
-	}
+	rows := Unchanged(keys[0].Len())
 	// A table often arrives in the order of its last key, such as time, which stability then keeps.
 	for len(keys) > 0 && ascending(&keys[len(keys)-1]) {
 		keys = keys[:len(keys)-1]
@@ -42,6 +39,15 @@ func Sort(keys []value.Vector) []uint32 {
 		spareRows: make([]uint32, len(rows)), spareWords: make([]uint64, len(rows)),
 	}
 	s.sortFrom(0, len(rows), cursor{})
+	return rows
+}
+
+// Unchanged lists rows in the order that they have.
+func Unchanged(count int) []uint32 {
+	rows := make([]uint32, count)
+	for i := range rows {
+		rows[i] = uint32(i)
+	}
 	return rows
 }
 
@@ -167,8 +173,8 @@ func insertionSort(words []uint64, rows []uint32) {
 }
 
 // Extremes gives the least and the greatest of some words.
-func Extremes(words []uint64) (least, most uint64) {
-	least = ^uint64(0)
+func Extremes[T uint32 | uint64](words []T) (least, most T) {
+	least = ^T(0)
 	for _, w := range words {
 		least, most = min(least, w), max(most, w)
 	}

@@ -15,7 +15,7 @@ type mapping struct {
 	// those of a variant, or of a list whose inner names differ from the table's.
 	owner []int
 	// byID says that both the file and the table carry field ids, which then alone decide.
-	byID bool
+	byID, tableHasIDs bool
 }
 
 func storedPath(c schema.Column) schema.Path {
@@ -37,7 +37,7 @@ func mapLeaves(leaves []*node, columns schema.Schema) mapping {
 		}
 	}
 	paths := make([]schema.Path, len(leaves))
-	m := mapping{leafOf: slices.Repeat([]int{-1}, len(columns))}
+	m := mapping{leafOf: slices.Repeat([]int{-1}, len(columns)), tableHasIDs: len(ids) > 0}
 	for i, leaf := range leaves {
 		paths[i] = leaf.path()
 		m.byID = m.byID || len(ids) > 0 && leaf.FieldID.V > 0

@@ -1,6 +1,7 @@
 package pq
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,10 +31,24 @@ var errSchema = errors.New("its schema is damaged")
 
 func parseTree(elements []meta.Element) (*node, error) {
 	root, rest, err := parseNode(elements, nil, 0)
-	if err == nil && len(rest) > 0 {
-		err = errSchema
+	if err != nil || len(rest) > 0 {
+		return nil, cmp.Or(err, errSchema)
 	}
-	return root, err
+	root.setLevels()
+	return root, nil
+}
+
+func (n *node) setLevels() {
+	for _, child := range n.children {
+		child.kind.MaxDef, child.kind.MaxRep = n.kind.MaxDef, n.kind.MaxRep
+		if child.Repetition.V != format.Required {
+			child.kind.MaxDef++
+		}
+		if child.repeated() {
+			child.kind.MaxRep++
+		}
+		child.setLevels()
+	}
 }
 
 func parseNode(elements []meta.Element, parent *node, depth int) (n *node, rest []meta.Element, err error) {
@@ -44,15 +59,6 @@ func parseNode(elements []meta.Element, parent *node, depth int) (n *node, rest 
 	if n.isLeaf() {
 		if n.kind, err = column.TypeOf(n.Element); err != nil {
 			return nil, nil, err
-		}
-	}
-	if parent != nil {
-		n.kind.MaxDef, n.kind.MaxRep = parent.kind.MaxDef, parent.kind.MaxRep
-		if n.Repetition.V != format.Required {
-			n.kind.MaxDef++
-		}
-		if n.repeated() {
-			n.kind.MaxRep++
 		}
 	}
 	for range n.Children.V {

@@ -26,6 +26,9 @@ type Column struct {
 	Partition bool `json:"partition,omitempty"`
 	// FieldID, when not zero, finds the column in files that carry ids.
 	FieldID int `json:"field_id,omitempty"`
+	// GroupIDs are the ids of the groups on the way to a nested leaf, or 0 where a group has none.
+	// A rewrite gives them to files that lack ids.
+	GroupIDs []int `json:"-"`
 	// Stored is the column's path in the files, where a format maps names. Nil means Path.
 	Stored Path `json:"-"`
 	// Aliases are other paths that it may have in files without ids.

@@ -19,6 +19,9 @@ type Type struct {
 	Value  value.Type
 	// Void marks the type of a column whose writer saw only NULLs.
 	Void bool
+	// Categorical marks a column that Arrow reads as a dictionary, which it can do from few encodings.
+	// Ranked adds that the dictionary's own order has a meaning, as in low, medium, high.
+	Categorical, Ranked bool
 	// MaxDef and MaxRep are the leaf's greatest definition and repetition levels.
 	MaxDef, MaxRep uint8
 }
@@ -60,6 +63,18 @@ func TypeOf(e meta.Element) (Type, error) {
 		t.Value = value.Type{Kind: value.Opaque}
 	}
 	return t, nil
+}
+
+// TypeFor gives a way to hold values, or NULL, that no file stores.
+func TypeFor(v value.Type) Type {
+	switch {
+	case v.Wide():
+		return Type{Physical: format.ByteArray, Value: v, MaxDef: 1}
+	case v.Kind == value.Float:
+		return Type{Physical: format.Double, Length: 8, Value: v, MaxDef: 1}
+	default:
+		return Type{Physical: format.Int64, Length: 8, Value: v, MaxDef: 1}
+	}
 }
 
 func (t Type) unannotated() value.Type {
@@ -116,7 +131,6 @@ func (t Type) annotated(logical format.LogicalTypeValue) (value.Type, bool) {
 var (
 	millis = format.TimeUnit{Value: &format.MilliSeconds{}}
 	micros = format.TimeUnit{Value: &format.MicroSeconds{}}
-	nanos  = format.TimeUnit{Value: &format.NanoSeconds{}}
 )
 
 var convertedTypes = map[deprecated.ConvertedType]format.LogicalTypeValue{

@@ -57,9 +57,7 @@ func (c *Column) entries() value.Vector {
 func (c *Column) wideEntries(v *value.Vector) {
 	t, size := c.Type, 0
 	if t.Spans() {
-		for _, w := range c.Words {
-			size += spanLength(w)
-		}
+		size = totalLength(c.Words)
 	}
 	v.Data, v.Offsets = make([]byte, 0, size), make([]int, len(c.Words)+1)
 	var number [8]byte
@@ -129,6 +127,10 @@ func (c *Column) SetVector(t Type, v value.Vector) error {
 
 func (c *Column) appendEntries(v *value.Vector) error {
 	t := c.Type
+	if !t.Spans() && !t.Value.Wide() && t.Value.Kind != value.Float {
+		c.Words = append(c.Words, v.Words...)
+		return nil
+	}
 	for i := range v.Entries() {
 		switch {
 		case t.Value.Kind == value.Opaque || t.Value.Kind == value.Float && t.Length == 2:
@@ -139,12 +141,10 @@ func (c *Column) appendEntries(v *value.Vector) error {
 			at := v.Entry(i).Int()
 			day := value.FloorDiv(at, microsPerDay)
 			c.appendBytes(le.AppendUint32(le.AppendUint64(nil, uint64(at-day*microsPerDay)*1000), uint32(day+julianEpochDay)))
-		case t.Value.Kind == value.Decimal && (t.Spans() || t.Value.Wide()):
+		case t.Value.Kind == value.Decimal:
 			c.appendDecimal(v.Entry(i))
-		case t.Spans():
-			c.appendBytes(v.EntryBytes(i))
 		default:
-			c.Words = append(c.Words, v.Words[i])
+			c.appendBytes(v.EntryBytes(i))
 		}
 	}
 	return nil
@@ -168,13 +168,10 @@ func (c *Column) appendDecimal(v value.Value) {
 	}
 }
 
-// Convert changes the values to a type that holds them all exactly, or fails. Levels stay as they are.
+// Convert changes the values to a type that holds them all exactly, or fails. Its levels must be the same.
 func (c *Column) Convert(to Type) error {
 	from := c.Type
-	to.MaxDef, to.MaxRep = from.MaxDef, from.MaxRep
 	switch {
-	case from.Void && len(c.Defs) > 0:
-		clear(c.Words)
 	case from.SameValues(to), from.Physical == format.ByteArray && to.Physical == format.ByteArray && to.Value.Kind == value.Binary:
 	case from.Value.Kind == value.Float && to.Value.Kind == value.Float && to.Length > from.Length:
 		// Not by way of a vector, which has only one zero.

@@ -78,7 +78,6 @@ type Chunk struct {
 	Slots            int64                                  `thrift:"5,required"`
 	RawBytes         int64                                  `thrift:"6,required"`
 	StoredBytes      int64                                  `thrift:"7,required"`
-	Properties       thrift.Slice[Property]                 `thrift:"8,optional"`
 	DataOffset       int64                                  `thrift:"9,required"`
 	DictionaryOffset int64                                  `thrift:"11,optional"`
 	Statistics       Statistics                             `thrift:"12,optional"`

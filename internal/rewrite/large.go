@@ -1,0 +1,190 @@
+package rewrite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sort"
+
+	"floorplan/internal/layout"
+	"floorplan/internal/order"
+	"floorplan/internal/value"
+)
+
+// Shares of the memory budget.
+const (
+	// carriedShare is the most that may wait for the rest of its row group.
+	carriedShare = 0.3
+	// rangeShare leaves room for that, and aimedShare for a range that the sample underrated.
+	rangeShare = 1 - carriedShare
+	aimedShare = 0.5
+	sliceShare = 0.25
+)
+
+const (
+	// maxRanges bounds the number of spilled pieces. Larger ranges are divided again.
+	maxRanges      = 512
+	samplesInRange = 128
+)
+
+func (p *part) share(of float64) int64 { return int64(float64(p.memory.budget) * of) }
+
+// writeLarge is write for a whole part that does not fit in memory.
+func (p *part) writeLarge(ctx context.Context, pieces []*piece) error {
+	pieces = p.slice(pieces, p.share(sliceShare))
+	p.spill.chooseCodecs(len(p.shape.Leaves), pieces)
+	if len(p.keyTypes) > 0 {
+		return p.writeRanges(ctx, pieces)
+	}
+	p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.Sizes)
+	for _, some := range p.batches(pieces, p.share(rangeShare)) {
+		runtime.GC()
+		if err := p.write(ctx, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A mark is one row's place in the order: its keys, and its position among the rows being divided.
+type mark struct {
+	keys     []value.Value
+	position int64
+}
+
+func (m mark) compare(other mark) int {
+	return cmp.Or(slices.CompareFunc(m.keys, other.keys, value.Compare), cmp.Compare(m.position, other.position))
+}
+
+// writeRanges spreads rows over ranges of the order in a spill file, and then writes each range.
+func (p *part) writeRanges(ctx context.Context, pieces []*piece) (err error) {
+	batches := p.batches(pieces, p.memory.budget)
+	splits, err := p.survey(ctx, batches, min(int(p.bytesOf(pieces...)/p.share(aimedShare))+2, maxRanges))
+	if err != nil {
+		return err
+	}
+	file := spill{dir: p.SpillDir, codecs: p.spill.codecs}
+	defer func() { err = errors.Join(err, file.close()) }()
+	ranges, err := p.distribute(ctx, batches, splits, &file)
+	for i := 0; i < len(ranges) && err == nil; i++ {
+		// The last batch's buffers must be free before the next one's are made.
+		runtime.GC()
+		switch some := ranges[i]; {
+		case len(some) == 0:
+		case p.bytesOf(some...) <= p.share(rangeShare) || len(some) == 1:
+			err = p.write(ctx, some)
+		default:
+			err = p.writeRanges(ctx, some)
+		}
+	}
+	return err
+}
+
+func (p *part) distribute(ctx context.Context, batches [][]*piece, splits []mark, file *spill) ([][]*piece, error) {
+	ranges := make([][]*piece, len(splits)+1)
+	var first int64
+	for _, pieces := range batches {
+		runtime.GC()
+		err := p.move(ctx, pieces, func(b *batch, sorted []uint32) (all []*parcel, err error) {
+			for i := range ranges {
+				end := sort.Search(len(sorted), func(at int) bool {
+					return i < len(splits) && splits[i].compare(mark{keysAt(b.keys, sorted[at]), first + int64(sorted[at])}) <= 0
+				})
+				parcels, err := file.parcels(sorted[:end], &ranges[i])
+				if err != nil {
+					return nil, err
+				}
+				all, sorted = append(all, parcels...), sorted[end:]
+			}
+			first += int64(b.rows)
+			return all, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ranges, nil
+}
+
+// survey reads the keys, and finds the marks that split the rows into ranges of about one size.
+// The first survey of a part also cuts it into row groups.
+func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]mark, error) {
+	var sample []mark
+	var first int64
+	cells := census{}
+	random := rand.New(rand.NewPCG(uint64(ranges), 0))
+	for _, pieces := range batches {
+		runtime.GC()
+		b, err := p.newBatch(ctx, pieces, p.keyLeaves)
+		if err == nil {
+			err = b.loadKeys(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+		fenced := b.keys[:p.cellKeys()]
+		live := b.sortLive(fenced)
+		if p.groups == nil {
+			cells.add(p.placer, fenced, live)
+		}
+		// Batches are of one size in bytes, so equal samples weigh rows by size. Keys may be huge,
+		// so all samples together stay a small share of one batch.
+		count := min(max(min(ranges*samplesInRange, len(live)/8)/len(batches), 2), len(live))
+		for i := range count {
+			from, to := i*len(live)/count, (i+1)*len(live)/count
+			row := live[from+random.IntN(to-from)]
+			sample = append(sample, mark{keysAt(b.keys, row), first + int64(row)})
+		}
+		first += int64(b.rows)
+	}
+	if p.groups == nil {
+		p.groups = p.placer.Cut(cells.inOrder(p.placer, p.keyTypes[:p.cellKeys()]), p.Sizes)
+	}
+	slices.SortFunc(sample, mark.compare)
+	ranges = min(ranges, len(sample))
+	splits := make([]mark, ranges-1)
+	for i := range splits {
+		splits[i] = sample[(i+1)*len(sample)/ranges]
+	}
+	return splits, nil
+}
+
+// cellKeys is how many leading keys tell cells apart.
+func (p *part) cellKeys() int {
+	if p.placer.Leaves() {
+		return p.placer.Fences() + 1
+	}
+	return p.placer.Fences()
+}
+
+// A census counts the rows of each cell over several batches. A layout has at most two fences and a leaf.
+type census map[[3]value.Value]int64
+
+func (c census) add(placer *layout.Placer, keys []value.Vector, sorted []uint32) {
+	for _, cell := range placer.Cells(keys, sorted) {
+		var name [3]value.Value
+		copy(name[:], keysAt(keys, sorted[0]))
+		c[name], sorted = c[name]+cell.Rows, sorted[cell.Rows:]
+	}
+}
+
+// inOrder has the placer describe one row of each cell, and then gives the cells their true sizes.
+func (c census) inOrder(placer *layout.Placer, types []value.Type) []layout.Cell {
+	names := slices.SortedFunc(maps.Keys(c), func(a, b [3]value.Value) int { return slices.CompareFunc(a[:], b[:], value.Compare) })
+	keys := make([]value.Vector, len(types))
+	for k := range keys {
+		keys[k].Type = types[k]
+		for _, name := range names {
+			keys[k].Append(name[k])
+		}
+	}
+	cells := placer.Cells(keys, order.Unchanged(len(names)))
+	for i, name := range names {
+		cells[i].Rows = c[name]
+	}
+	return cells
+}
