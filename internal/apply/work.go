@@ -1,0 +1,188 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"floorplan/internal/layout"
+	"floorplan/internal/measure"
+	"floorplan/internal/sample"
+	"floorplan/internal/search"
+	"floorplan/internal/table"
+	"floorplan/internal/table/folder"
+	"floorplan/internal/target"
+	"floorplan/internal/value"
+)
+
+// Rewriter moves rows.
+type Rewriter interface {
+	// Prepare sees all the work before any is done, and may refuse it. It writes nothing.
+	Prepare(ctx context.Context, work *Work) (RewriteFunc, error)
+}
+
+// RewriteFunc stages the live rows of a part in new files and, unless the settings say otherwise,
+// checks them against the old. Small parts are rewritten several at once.
+type RewriteFunc func(ctx context.Context, part Part, staging table.Replacement) ([]table.Staged, error)
+
+// Work is a job with every choice made.
+type Work struct {
+	Snapshot *table.Snapshot
+	Parts    []Part
+	Sizes    layout.Sizes
+	// Bloom lists, by schema index, the columns that get Bloom filters.
+	Bloom []int
+	Settings
+}
+
+// Part is files of one partition whose rows are laid out together.
+type Part struct {
+	Files []table.File
+	// Rows counts deleted rows too.
+	Rows   int64
+	Placer *layout.Placer
+	Sizes  layout.Sizes
+
+	number int
+	// name, if set, must be the name of the part's one new file.
+	name string
+}
+
+// Place says where the part's nth new file belongs. Fences are its rows' values of the placer's fences.
+func (p Part) Place(nth int, fences []value.Value) table.Place {
+	place := table.Place{Like: p.Files[0], Group: p.number, Sequence: nth, Name: p.name}
+	if p.Placer.Spec.Partition != nil && len(fences) > 0 {
+		place.Period = fences[0]
+	}
+	if p.Placer.Spec.Kind == layout.Bucket && len(fences) > 0 {
+		place.Bucket = int(fences[len(fences)-1].Word)
+	}
+	return place
+}
+
+// Work chooses the job's parts. It writes nothing.
+func (j Job) Work(ctx context.Context) (*Work, error) {
+	work := &Work{Snapshot: j.Snapshot, Settings: j.Settings}
+	for _, path := range j.Plan.Bloom {
+		column, err := j.Snapshot.Schema.Key(path)
+		if err != nil {
+			return nil, err
+		}
+		work.Bloom = append(work.Bloom, column)
+	}
+	groups, err := j.groups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var rows, bytes int64
+	for _, group := range groups {
+		parts, err := j.partsOf(ctx, group)
+		if err != nil {
+			return nil, err
+		}
+		for _, part := range parts {
+			part.number, rows, bytes = len(work.Parts), rows+part.Rows, bytes+bytesOf(part.Files)
+			work.Parts = append(work.Parts, part)
+		}
+	}
+	reader := target.Generic()
+	reader.FileBytes = cmp.Or(j.FileBytes, reader.FileBytes)
+	work.Sizes = search.CompleteSizes(j.Plan.Sizes, float64(bytes)/float64(max(rows, 1)), reader)
+	return work, j.fitParts(work)
+}
+
+// groups adds to those chosen the files that cannot be copied as they are.
+func (j Job) groups(ctx context.Context) ([]Group, error) {
+	groups := j.Groups
+	if groups == nil {
+		files, err := j.choose(ctx)
+		if err != nil {
+			return nil, err
+		}
+		groups = []Group{{files, j.Plan.Layout}}
+	}
+	taken := map[string]bool{}
+	for _, group := range groups {
+		for _, file := range group.Files {
+			if taken[file.Location] {
+				return nil, fmt.Errorf("%s is in two groups, which would double its rows", file.Location)
+			}
+			taken[file.Location] = true
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(j.Snapshot.Files), func(f table.File) bool { return taken[f.Location] })
+	switch {
+	case len(rest) == 0 || j.To == "":
+	case j.addsFolders():
+		return nil, errors.New("a new partition changes every file's folder: leave out --where and --budget")
+	case j.Snapshot.Format != table.Parquet:
+		groups = append(slices.Clone(groups), Group{rest, layout.Layout{Spec: layout.Spec{Kind: layout.None}}})
+	}
+	return groups, nil
+}
+
+func (j Job) partsOf(ctx context.Context, group Group) ([]Part, error) {
+	if len(group.Files) == 0 {
+		return nil, nil
+	}
+	files := slices.Clone(group.Files)
+	slices.SortStableFunc(files, func(a, b table.File) int { return strings.Compare(a.Partition, b.Partition) })
+	footers, err := measure.Footers(ctx, j.Snapshot.Schema, files)
+	if err != nil {
+		return nil, err
+	}
+	if group.Layout.Axes == nil && len(group.Layout.Spec.Fitted()) > 0 {
+		fitted, err := sample.Fit(ctx, footers, group.Layout.Spec)
+		if err != nil {
+			return nil, err
+		}
+		group.Layout.Axes = fitted.Axes
+	}
+	if j.Snapshot.Format == table.Iceberg && j.To == "" {
+		group.Layout.Hash = cmp.Or(group.Layout.Hash, layout.IcebergHash)
+	}
+	placer, err := group.Layout.Bind(j.Snapshot.Schema)
+	if err != nil {
+		return nil, err
+	}
+	var parts []Part
+	for i, file := range footers.Files {
+		if file.Rows >= 0 && file.Rows != file.Whole.Rows {
+			return nil, fmt.Errorf("%s holds %d rows, but the table's metadata says %d: repair the table first", file.Location, file.Whole.Rows, file.Rows)
+		}
+		if i == 0 || file.Partition != files[i-1].Partition {
+			parts = append(parts, Part{Placer: placer})
+		}
+		part := &parts[len(parts)-1]
+		part.Files, part.Rows = append(part.Files, file.File), part.Rows+file.Whole.Rows
+	}
+	// An empty file of a plain table is copied: it may be all that holds the schema.
+	return slices.DeleteFunc(parts, func(p Part) bool {
+		return p.Rows == 0 && j.Snapshot.Format == table.Parquet && !j.addsFolders()
+	}), nil
+}
+
+// fitParts gives each part its sizes, and keeps a name that a pipeline will write to again.
+func (j Job) fitParts(work *Work) error {
+	reused := folder.ReusedNames(j.Snapshot)
+	for i := range work.Parts {
+		part := &work.Parts[i]
+		part.Sizes = work.Sizes
+		name, isReused := reused[part.Files[0].Partition]
+		if !isReused {
+			continue
+		}
+		spec := part.Placer.Spec
+		switch splits := part.Placer.Fences() > 0 || j.FileBytes != 0 && part.Rows > part.Sizes.FileRows; {
+		case !splits:
+			part.name, part.Sizes.FileRows = name, 0
+		case part.Files[0].Partition != "" && !j.addsFolders():
+			return fmt.Errorf("%s would split %s, and a pipeline that writes that name again would then double its rows: "+
+				"give the files names that are used once, or choose a layout with no partition, buckets or --file-size", spec, part.Files[0].Location)
+		}
+	}
+	return nil
+}
