@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"time"
 
 	"floorplan/internal/predicate"
 	"floorplan/internal/sample"
@@ -38,7 +39,9 @@ func newAxis(s *sample.Sample, column int, queries []Query, units int) *Axis {
 	edges, repeats := a.edges(queries)
 	ranks := slices.SortedFunc(maps.Keys(edges), func(x, y int) int { return cmp.Or(cmp.Compare(edges[y], edges[x]), x-y) })
 	a.starts = append(ranks[:min(len(ranks), maxEdges)], 0, c.Values())
-	if !repeats || len(ranks) > maxEdges {
+	if days := a.midnights(); days != nil {
+		a.starts = append(a.starts, days...)
+	} else if !repeats || len(ranks) > maxEdges {
 		a.starts = append(a.starts, quantiles(c, min(max(2*units, minQuantiles), maxQuantiles))...)
 	}
 	a.starts = slices.DeleteFunc(a.starts, func(rank int) bool { return rank > 0 && int(c.Before[rank]) == s.Rows })
@@ -104,7 +107,7 @@ func (a *Axis) edges(queries []Query) (weights map[int]float64, repeats bool) {
 // ask notes a constant as the place to cut, since rows that the sample lacks lie between ranks. Of
 // several the greatest is kept, which is midnight rather than the second before it.
 func (a *Axis) ask(rank int, constant value.Value) {
-	if a.column.Type().Wide() || constant == value.Null || constant.Word >= value.NaN.Word {
+	if a.column.Type().Wide() || constant == (value.Value{}) || constant.Word >= value.NaN.Word {
 		return
 	}
 	if constant.Bytes != "" {
@@ -113,6 +116,31 @@ func (a *Axis) ask(rank int, constant value.Value) {
 	if a.asked[rank].Less(constant) {
 		a.asked[rank] = constant
 	}
+}
+
+// midnights gives the ranks at which days begin, if the queries ask for whole days: those that the
+// log happens not to name will be asked for too.
+func (a *Axis) midnights() (ranks []int) {
+	c, t := a.column, a.column.Type()
+	if t.Kind != value.Timestamp || c.Values() == 0 {
+		return nil
+	}
+	perDay, whole := t.PerDay(), 0
+	for _, constant := range a.asked {
+		if beforeMidnight := (perDay - constant.Int()%perDay) % perDay; beforeMidnight <= int64(time.Second/t.Unit) {
+			whole++
+		}
+	}
+	first, last := value.FloorDiv(c.Value(0).Int(), perDay), value.FloorDiv(c.Value(c.Values()-1).Int(), perDay)
+	if 10*whole <= 9*len(a.asked) || last-first > maxQuantiles/4 {
+		return nil
+	}
+	for day := first + 1; day <= last; day++ {
+		midnight := value.OfInt(day * perDay)
+		ranks = append(ranks, c.Rank(midnight))
+		a.ask(c.Rank(midnight), midnight)
+	}
+	return ranks
 }
 
 // quantiles gives ranks at equal steps of rows, and a bin of its own to a value that fills a step.

@@ -21,6 +21,8 @@ type family struct {
 	places  []place
 	members []member
 	bytes   float64
+	// local marks a part of a family, split off for where its constants lie. Its ranges must stay there.
+	local bool
 }
 
 // place says where a term stands: in an arm, or with arm 0 outside them.
@@ -119,7 +121,7 @@ func (f *family) split() []*family {
 	}
 	sorted := slices.Sorted(slices.Values(class[best]))
 	middle := min(sorted[(len(sorted)-1)/2], sorted[len(sorted)-1]-1)
-	halves := []*family{{places: f.places}, {places: f.places}}
+	halves := []*family{{places: f.places, local: true}, {places: f.places, local: true}}
 	for i, member := range f.members {
 		halves[min(max(class[best][i]-middle, 0), 1)].add(member)
 	}

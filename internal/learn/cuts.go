@@ -4,8 +4,17 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"floorplan/internal/demand"
+)
+
+const (
+	segments = 12
+	// Powers from 0.5 to 0.8 do about as well. At 0.2 some tables read a fifth more.
+	entropyPower, entropySteps = 0.6, 4096
+	// likeness marks down the other cuts on an axis once one is chosen.
+	likeness = 0.7
 )
 
 // cut divides a node's rows before a bin.
@@ -106,7 +115,7 @@ func (c *cutter) best(set rowSet, box *demand.Box, n int) []cut {
 		rest[0], rest[top] = rest[top], rest[0]
 		for i := 1; i < len(rest) && chosen+1 < n; i++ {
 			if rest[i].axis == rest[0].axis {
-				rest[i].score *= Likeness
+				rest[i].score *= likeness
 			}
 		}
 	}
@@ -122,7 +131,7 @@ func (c *cutter) propose(set rowSet, span demand.Span, axis int) {
 	rows, least := int32(len(set.rows)), int32(math.Ceil(c.least/set.share))
 	first, _ := slices.BinarySearch(before, least)
 	end, _ := slices.BinarySearch(before, rows-least+1)
-	if end-first <= Segments {
+	if end-first <= segments {
 		for at := first; at < end; at++ {
 			c.places = append(c.places, at)
 		}
@@ -130,7 +139,7 @@ func (c *cutter) propose(set rowSet, span demand.Span, axis int) {
 	}
 	c.places = append(c.places, first)
 	for at, segment := first+1, 1; at < end-1; segment++ {
-		limit := before[first] + int32(int(before[end-1]-before[first])*segment/Segments)
+		limit := before[first] + int32(int(before[end-1]-before[first])*segment/segments)
 		best := -1
 		for ; at < end-1 && before[at] <= limit; at++ {
 			if best < 0 || edges[at] >= edges[best] {
@@ -147,7 +156,7 @@ func (c *cutter) propose(set rowSet, span demand.Span, axis int) {
 // score weighs the proposed places. Dividing the gain by a power of the split's entropy keeps thin
 // slices from either always winning or never.
 func (c *cutter) score(set rowSet, box *demand.Box, axis int) {
-	moved := c.narrowAll(box, axis)
+	moved, weights := c.narrowAll(box, axis), entropyWeights()
 	for i, at := range c.places {
 		lower := float32(c.before[axis][at]) / float32(len(set.rows))
 		var skipped float32
@@ -157,24 +166,19 @@ func (c *cutter) score(set rowSet, box *demand.Box, axis int) {
 			}
 		}
 		if gain := float64(skipped) * set.total(); skipped > 1e-7 {
-			c.cuts = append(c.cuts, cut{axis, box[axis].Lo + uint16(at), gain, gain * entropyWeights[int(lower*entropySteps)]})
+			c.cuts = append(c.cuts, cut{axis, box[axis].Lo + uint16(at), gain, gain * weights[int(lower*entropySteps)]})
 		}
 	}
 }
 
-const entropySteps = 4096
-
-var entropyWeights = MakeWeights()
-
-func Reset() { entropyWeights = MakeWeights() }
-
-func MakeWeights() (weights [entropySteps + 1]float64) {
+var entropyWeights = sync.OnceValue(func() *[entropySteps + 1]float64 {
+	var weights [entropySteps + 1]float64
 	for i := range weights {
 		p := (float64(i) + 0.5) / (entropySteps + 1)
-		weights[i] = math.Pow(-p*math.Log2(p)-(1-p)*math.Log2(1-p), -EntropyPower)
+		weights[i] = math.Pow(-p*math.Log2(p)-(1-p)*math.Log2(1-p), -entropyPower)
 	}
-	return weights
-}
+	return &weights
+})
 
 // narrowAll is narrow for both sides of every proposed place, in one pass over each link. It gives
 // a mask of the axes that change.

@@ -14,29 +14,26 @@ import (
 	"floorplan/internal/sample"
 )
 
-var (
-	X, Y, Z      float64
-	TrialRows    = 48
-	EntropyPower = 0.5
-	Segments     = 12
-	Patience     = 0.25
-	Likeness     = 0.7
-	Trials       = 4
+const (
+	// trialRows for each leaf are enough to tell good endings from bad. Three times as many gain under 1%.
+	trialRows = 64
+	// patience is the part of the price that a cut must save to be followed up. Some pay only with the next.
+	patience = 0.25
+	// margin keeps a leaf within its limits when the table's rows differ from the sample's.
+	margin = 1.08
 )
-
-// margin keeps a leaf within its limits when the table's rows differ from the sample's.
-const margin = 1.15
 
 // Job asks for one tree.
 type Job struct {
 	Model *demand.Model
-	// Leaves is the most that the tree may have.
+	// Leaves is the most that the tree may have. Each may be layout.Spread times larger or smaller than their mean.
 	Leaves int
-	// Units is the number of units of average size that the rows fill. It is at least Leaves.
-	Units float64
-	// Trials is how many cuts are completed and compared at each node. Below 2 the builder is greedy.
-	Trials int
+	// Careful completes and compares several cuts at each node, which reads about 4% less than greed.
+	Careful bool
 }
+
+// trials is how many cuts are compared, fewer where each takes longer to complete.
+func (j Job) trials() int { return min(max(50_000/(j.Leaves*len(j.Model.Axes)), 3), 8) }
 
 // Grown is a tree and what the model expects of it.
 type Grown struct {
@@ -79,18 +76,21 @@ type builder struct {
 
 // Grow learns a tree. The same job gives the same tree, on any number of cores.
 func Grow(job Job) Grown {
-	b := &builder{Job: job, links: findLinks(job.Model), least: margin / layout.Spread / job.Units}
-	b.most = layout.Spread / margin / float64(job.Leaves)
-	b.least = max(b.least, margin/layout.Spread/float64(job.Leaves))
+	if job.Leaves < 2 || len(job.Model.Axes) == 0 {
+		whole := job.Model.Whole()
+		return Grown{Leaves: []Leaf{{Share: 1, Chance: float64(job.Model.Chance(&whole)), Box: whole}}}
+	}
+	b := &builder{Job: job, links: findLinks(job.Model)}
+	b.least, b.most = margin/layout.Spread/float64(job.Leaves), layout.Spread/margin/float64(job.Leaves)
 	b.cutters.New = func() any { return newCutter(b) }
 	all := rowSet{bins: job.Model.Bins(), share: 1 / float64(job.Model.Sample.Rows)}
 	all.rows = sample.Spread(job.Model.Sample.Rows, job.Model.Sample.Rows, 0)
 
-	root := b.grow(all.thin(job.Leaves*4*TrialRows), job.Model.Whole(), 1)
+	root := b.grow(all.thin(job.Leaves*4*trialRows), job.Model.Whole(), 1)
 	b.price = b.priceFor(root)
-	if job.Trials > 1 {
+	if job.Careful {
 		b.price = max(b.price, 1e-4/float64(job.Leaves))
-		root = b.grow(all, job.Model.Whole(), job.Trials)
+		root = b.grow(all, job.Model.Whole(), job.trials())
 		b.price = b.priceFor(root)
 	}
 	return b.harvest(root)
@@ -104,7 +104,7 @@ func (b *builder) grow(set rowSet, box demand.Box, trials int) *node {
 	n := &node{Leaf: Leaf{Share: set.total(), Chance: float64(b.Model.Chance(&box)), Box: box}}
 	cuts := append([]cut(nil), c.best(set, &box, trials)...)
 	b.cutters.Put(c)
-	if len(cuts) == 0 || n.Share*n.Chance < b.price*Patience && n.Share <= b.most {
+	if len(cuts) == 0 || n.Share*n.Chance < b.price*patience && n.Share <= b.most {
 		return n
 	}
 	chosen := cuts[0]
@@ -119,7 +119,7 @@ func (b *builder) grow(set rowSet, box demand.Box, trials int) *node {
 
 // tryOut completes each cut greedily, on a few rows for each leaf, and gives the one that ends best.
 func (b *builder) tryOut(set rowSet, box demand.Box, cuts []cut) cut {
-	few := set.thin(max(int(set.total()*float64(b.Leaves*TrialRows)), 8*TrialRows))
+	few := set.thin(max(int(set.total()*float64(b.Leaves*trialRows)), 8*trialRows))
 	costs := make([]float64, len(cuts))
 	b.each(len(cuts), set.total(), func(i int) {
 		c := b.cutters.Get().(*cutter)
@@ -145,7 +145,7 @@ func (c *cutter) complete(set rowSet, box demand.Box, first cut) (cost float64) 
 		asLeaf := c.cost(leaf, c.price)
 		if leaf.Share >= 2*c.least && leaf.Share*leaf.Chance > c.price || leaf.Share > c.most {
 			c.count(rows, &part)
-			if cuts := c.best(rows, &part, 1); len(cuts) > 0 && (cuts[0].gain > c.price*Patience || leaf.Share > c.most) {
+			if cuts := c.best(rows, &part, 1); len(cuts) > 0 && (cuts[0].gain > c.price*patience || leaf.Share > c.most) {
 				asLeaf = min(asLeaf, c.complete(rows, part, cuts[0]))
 			}
 		}

@@ -9,7 +9,6 @@ import (
 
 	"floorplan/internal/demand"
 	"floorplan/internal/layout"
-	"floorplan/internal/learn"
 	"floorplan/internal/progress"
 	"floorplan/internal/sample"
 	"floorplan/internal/table"
@@ -184,7 +183,7 @@ func (s *searcher) considerTree(spec layout.Spec) error {
 		if len(s.folds) > 1 {
 			model = s.fit(fold, s.Sizes.GroupRows)
 		}
-		grown, err := s.grow(model, spec, 1)
+		grown, err := s.grow(model, spec, false)
 		if err != nil {
 			return err
 		}
@@ -198,8 +197,8 @@ func (s *searcher) considerTree(spec layout.Spec) error {
 	return nil
 }
 
-func (s *searcher) grow(model *demand.Model, spec layout.Spec, trials int) (c Candidate, err error) {
-	c.Layout = learned(model, spec.Partition, s.Sizes.GroupRows, trials)
+func (s *searcher) grow(model *demand.Model, spec layout.Spec, careful bool) (c Candidate, err error) {
+	c.Layout = learned(model, spec.Partition, s.Sizes.GroupRows, careful)
 	c.Units, err = Simulate(s.Sample, c.Layout, s.Sizes.GroupRows, s.RowBytes)
 	return c, err
 }
@@ -212,17 +211,13 @@ func (s *searcher) add(c Candidate, unseen []float64) {
 // refine grows each tree that may be used again, from the whole log and with more care. Its score
 // stays that of the greedy tree, which is the cautious one.
 func (s *searcher) refine() error {
-	trials := learn.Trials
-	if s.Quick {
-		trials = 1
-	}
 	for i := range s.result.Ranking {
 		c := &s.result.Ranking[i]
 		priced := slices.ContainsFunc(s.Priced, func(spec layout.Spec) bool { return spec.String() == c.Layout.Spec.String() })
 		if c.Layout.Tree == nil || c != s.result.Best && !priced {
 			continue
 		}
-		grown, err := s.grow(s.whole, c.Layout.Spec, trials)
+		grown, err := s.grow(s.whole, c.Layout.Spec, !s.Quick)
 		if err != nil {
 			return err
 		}

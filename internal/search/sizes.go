@@ -52,7 +52,7 @@ func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
 	best, least := min(size, largest), math.Inf(1)
 	for ; size >= minGroupRows && size <= largest; size /= 2 {
 		job := treeJob(model, nil, size)
-		if job.Units > 2*float64(job.Leaves) && least < math.Inf(1) {
+		if resolvable(p.Sample, size, maxUnits) > 2*size && least < math.Inf(1) {
 			break // the sample cannot show what finer units would gain
 		}
 		grown := learn.Grow(job)

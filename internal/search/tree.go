@@ -16,32 +16,26 @@ import (
 // The problem's sizes must be set.
 func Grow(p Problem, partition *layout.Partition) layout.Layout {
 	model := (&searcher{Problem: p}).fit([2]int{}, p.Sizes.GroupRows)
-	switch {
-	case len(model.Axes) == 0:
-		return layout.Layout{Spec: layout.Spec{Partition: partition, Kind: layout.None}}
-	case p.Quick:
-		return learned(model, partition, p.Sizes.GroupRows, 1)
-	}
-	return learned(model, partition, p.Sizes.GroupRows, learn.Trials)
+	return learned(model, partition, p.Sizes.GroupRows, !p.Quick)
 }
 
 // treeJob asks for one tree that is repeated within each partition and period. Columns that those
 // mostly settle are left to them.
 func treeJob(model *demand.Model, partition *layout.Partition, groupRows int64) learn.Job {
-	job := learn.Job{Model: model, Units: float64(model.Sample.TableRows) / float64(groupRows)}
+	job, rows := learn.Job{Model: model}, float64(model.Sample.TableRows)
 	blocks, err := arrange(model.Sample, layout.Layout{Spec: layout.Spec{Partition: partition}}, 0)
 	if err == nil && len(blocks) > 1 {
 		boxes, shares := boxesOf(model.Bins(), blocks)
 		job.Model = model.Held(settledAxes(model, boxes, shares), boxes, shares)
 		// The tree suits the block that the middle row is in; the cutter merges or splits leaves for others.
 		slices.SortFunc(blocks, func(a, b block) int { return len(a.rows) - len(b.rows) })
-		for i, rows := 0, 0; 2*rows <= model.Sample.Rows; i++ {
-			rows += len(blocks[i].rows)
-			job.Units = float64(len(blocks[i].rows)) * model.Sample.Scale() / float64(groupRows)
+		for i, passed := 0, 0; 2*passed <= model.Sample.Rows; i++ {
+			passed += len(blocks[i].rows)
+			rows = float64(len(blocks[i].rows)) * model.Sample.Scale()
 		}
 	}
 	resolved := float64(model.Sample.TableRows) / float64(resolvable(model.Sample, groupRows, maxUnits))
-	job.Leaves = int(math.Ceil(min(job.Units, resolved) - 1e-9))
+	job.Leaves = int(math.Ceil(min(rows/float64(groupRows), resolved) - 1e-9))
 	return job
 }
 
@@ -59,12 +53,12 @@ func settledAxes(model *demand.Model, boxes []demand.Box, shares []float64) (mas
 }
 
 // learned grows a tree. If no cut helps, the layout has only its partition.
-func learned(model *demand.Model, partition *layout.Partition, groupRows int64, trials int) layout.Layout {
+func learned(model *demand.Model, partition *layout.Partition, groupRows int64, careful bool) layout.Layout {
 	job := treeJob(model, partition, groupRows)
-	job.Trials = trials
+	job.Careful = careful
 	grown := learn.Grow(job)
 	if grown.Tree == nil {
-		return layout.Layout{Spec: layout.Spec{Partition: partition}}
+		return layout.Layout{Spec: layout.Spec{Partition: partition, Kind: layout.None}}
 	}
 	l := layout.Layout{Spec: layout.Spec{Partition: partition, Kind: layout.Learned}, Tree: grown.Tree}
 	l.Within = []schema.Path{model.Sample.Key(model.Axes[finestAxis(model, grown.Leaves)].Column).Column}
