@@ -43,6 +43,7 @@ type Advice struct {
 	Assumed float64 `json:"queries_with_assumed_values,omitempty"`
 	Carried float64 `json:"queries_with_carried_filters,omitempty"`
 
+	Explanation
 	Work `json:"-"`
 }
 
@@ -86,4 +87,6 @@ type Work struct {
 	RowBytes []float64
 	// Units are the row groups that the layout is predicted to make.
 	Units []table.Unit
+	// join is the one that bucketing is weighed for, if any.
+	join *pairing
 }

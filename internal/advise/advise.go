@@ -9,6 +9,7 @@ import (
 	"floorplan/internal/layout"
 	"floorplan/internal/measure"
 	"floorplan/internal/plan"
+	"floorplan/internal/rent"
 	"floorplan/internal/rules"
 	"floorplan/internal/sample"
 	"floorplan/internal/schema"
@@ -25,6 +26,8 @@ const replayedScans = 6000
 type Input struct {
 	Snapshot *table.Snapshot
 	Usage    workload.Usage
+	// History is the writes that the table remembers.
+	History []table.Event
 }
 
 // Options are the same for all the tables.
@@ -36,6 +39,11 @@ type Options struct {
 	Layout *layout.Spec
 	// Compression names the codec that the rewrite will use, or is empty for the default.
 	Compression string
+	// Costs and LogDays are as the user states them.
+	Costs   rent.Stated
+	LogDays float64
+	// BroadcastBytes is the size under which a joined table needs no shuffle, or zero for Spark's default.
+	BroadcastBytes float64
 }
 
 // Run advises each table. It changes nothing, and the same input gives the same advice.
@@ -55,9 +63,13 @@ func Run(ctx context.Context, inputs []Input, options Options) ([]*Advice, error
 	if err := carryFilters(ctx, all, options.Target); err != nil {
 		return nil, err
 	}
-	for _, a := range all {
-		if err := a.adviseTable(ctx, options); err != nil {
-			return nil, fmt.Errorf("%s: %w", a.Name, err)
+	pairJoins(all)
+	// Each stage ends for all the tables before the next, since a join binds two of them.
+	for _, stage := range []func(*Advice, context.Context, Options) error{(*Advice).adviseTable, (*Advice).bucket, (*Advice).complete} {
+		for _, a := range all {
+			if err := stage(a, ctx, options); err != nil {
+				return nil, fmt.Errorf("%s: %w", a.Name, err)
+			}
 		}
 	}
 	return all, nil
@@ -73,8 +85,9 @@ func (a *Advice) adviseTable(ctx context.Context, options Options) (err error) {
 	a.Scans = search.Thin(a.Scans, replayedScans, a.RowBytes)
 	a.Selectivity = a.selectivity()
 	problem := search.Problem{Sample: a.Sample, Scans: a.Scans, RowBytes: a.RowBytes, Target: options.Target, Sizes: layout.Sizes{GroupRows: options.GroupRows}}
-	if options.Layout != nil {
-		problem.Priced = []layout.Spec{*options.Layout}
+	a.Figures.Columns = a.filterColumns()
+	if problem.Priced = a.ruleLayouts(); options.Layout != nil {
+		problem.Priced = append(problem.Priced, *options.Layout)
 	}
 	if a.Search, err = search.Run(ctx, problem); err != nil {
 		return err
@@ -86,7 +99,18 @@ func (a *Advice) adviseTable(ctx context.Context, options Options) (err error) {
 	if err = a.choose(ctx, options); err != nil {
 		return err
 	}
+	a.weighRent(options)
 	return a.adviseNative(ctx, problem)
+}
+
+// complete adds what follows from the layout: indexes, findings and the explanation.
+func (a *Advice) complete(ctx context.Context, options Options) error {
+	if err := a.index(ctx, options.Target); err != nil {
+		return err
+	}
+	a.find(options.Target)
+	a.explain(options)
+	return nil
 }
 
 // draw samples the columns that the log filters or joins on, or that the user's layout names.
@@ -109,6 +133,9 @@ func (a *Advice) draw(ctx context.Context, options Options) (err error) {
 			}
 			columns = append(columns, column)
 		}
+	}
+	if a.join != nil {
+		columns = append(columns, a.join.side(a).column)
 	}
 	slices.Sort(columns)
 	columns = slices.DeleteFunc(slices.Compact(columns), func(column int) bool { return !a.Snapshot.Schema[column].Orderable() })

@@ -116,8 +116,11 @@ func (a *Advice) reasonToStay() rules.Reason {
 func (a *Advice) compare(ctx context.Context) error {
 	before, err := a.readToday(ctx, a.Scans)
 	after := before
-	if a.Reason == "" {
+	if a.Changes() {
 		after = search.Replay(a.Units, a.Scans, target.Generic())
+		for _, index := range a.Bloom {
+			index.Spare(after)
+		}
 	}
 	a.Shapes = nil
 	index, lastQuery := map[*workload.Shape]int{}, map[*workload.Shape]int{}
@@ -137,7 +140,7 @@ func (a *Advice) compare(ctx context.Context) error {
 		shape.BytesBefore, shape.BytesAfter = shape.BytesBefore/shape.Queries, shape.BytesAfter/shape.Queries
 		shape.Worse = shape.BytesAfter > clearlyWorse*shape.BytesBefore
 	}
-	if a.BytesAfter = a.BytesBefore; a.Reason == "" && a.Queries > 0 {
+	if a.BytesAfter = a.BytesBefore; a.Changes() && a.Queries > 0 {
 		a.BytesAfter = search.Total(a.Scans, after) / a.Queries
 	}
 	return err

@@ -98,7 +98,8 @@ func (b Bucketing) Step() Step {
 		step.Detail = "A hot key lands in one bucket and cannot be spread. Filter it out, or salt it, first."
 	default:
 		step.Answer = fmt.Sprintf("Yes: %d buckets on %s, in both, save a shuffle of %s a join.", b.Buckets, b.Key, phrase.Bytes(b.ShuffledBytes))
-		step.Detail = "The " + skew + " Both tables are bound to that count for life: every writer must keep it, and a new count rewrites both."
+		step.Detail = "The " + skew + " Both tables are bound to that count for life: every writer must keep it, and a new count rewrites both." +
+			" Only an engine such as Spark gains, and only once its catalog declares the buckets."
 	}
 	return step
 }

@@ -60,24 +60,42 @@ func (c Column) SecondKeyHelps(units float64) bool {
 	return (c.Distinct > 0 && c.Distinct < units) || c.TopShare*units >= severalUnits
 }
 
-// askOrder is the second rule, for filters.
+// Order is the second rule's answer for the filters on a table of so many units.
+func Order(columns []Column, units float64) (Strategy, []string) {
+	carriers := Carriers(columns)
+	switch {
+	case len(carriers) == 0 || len(carriers) > maxCurveColumns:
+		return None, nil
+	case len(carriers) > 1:
+		return Curve, namesOf(carriers)
+	case len(columns) > 1 && columns[0].SecondKeyHelps(units):
+		return Sort, namesOf(columns[:2])
+	}
+	return Sort, namesOf(carriers)
+}
+
+func namesOf(columns []Column) (names []string) {
+	for _, c := range columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// askOrder gives Order's answer with its grounds.
 func (d *Decision) askOrder(f Figures) {
 	carriers := Carriers(f.Columns)
-	if len(carriers) == 0 {
+	if d.Strategy, d.Keys = Order(f.Columns, f.Units()); len(carriers) == 0 {
 		return
-	}
-	for _, c := range carriers {
-		d.Keys = append(d.Keys, c.Name)
 	}
 	step := Step{Rule: "order", Question: "Which order?", Detail: describeShares(f.Columns)}
 	carried := phrase.Percent(totalShare(carriers)) + " of the filtered bytes."
-	switch {
-	case len(carriers) == 1:
-		d.Strategy, step.Answer = Sort, fmt.Sprintf("A sort: %s carries %s", d.Keys[0], carried)
-		d.Steps = append(d.Steps, step, d.askSecondKey(f))
+	switch d.Strategy {
+	case Sort:
+		step.Answer = fmt.Sprintf("A sort: %s carries %s", d.Keys[0], carried)
+		d.Steps = append(d.Steps, step, secondKeyStep(f))
 		return
-	case len(carriers) <= maxCurveColumns:
-		d.Strategy, step.Answer = Curve, fmt.Sprintf("A curve: %s share %s", phrase.List(d.Keys), carried)
+	case Curve:
+		step.Answer = fmt.Sprintf("A curve: %s share %s", phrase.List(d.Keys), carried)
 		step.Detail += " Hilbert usually touches somewhat fewer units than Z-order."
 	default:
 		d.Reason, step.Answer = ManyColumns, fmt.Sprintf("No sort or curve: it takes %d columns to carry %s", len(carriers), carried)
@@ -108,8 +126,7 @@ func describeShares(columns []Column) string {
 	return "Shares: " + phrase.List(shares) + "."
 }
 
-// askSecondKey adds the next column to a sort, if it would do anything.
-func (d *Decision) askSecondKey(f Figures) Step {
+func secondKeyStep(f Figures) Step {
 	first, units := f.Columns[0], phrase.Plural(f.Units(), "unit")
 	step := Step{Rule: "second_key", Question: "Does a second key help?"}
 	values := fmt.Sprintf("%s has %s for %s.", first.Name, phrase.Plural(first.Distinct, "value"), units)
@@ -119,9 +136,7 @@ func (d *Decision) askSecondKey(f Figures) Step {
 		if first.Distinct == 0 || first.Distinct >= f.Units() {
 			step.Answer = fmt.Sprintf("Yes, under skew: the commonest value of %s fills %s.", first.Name, phrase.Plural(first.TopShare*f.Units(), "unit"))
 		}
-		if len(f.Columns) > 1 {
-			d.Keys = append(d.Keys, f.Columns[1].Name)
-		} else {
+		if len(f.Columns) == 1 {
 			step.Detail = "But no other column is filtered."
 		}
 	case first.Distinct == 0:

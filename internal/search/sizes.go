@@ -6,6 +6,7 @@ import (
 	"floorplan/internal/demand"
 	"floorplan/internal/layout"
 	"floorplan/internal/learn"
+	"floorplan/internal/sample"
 	"floorplan/internal/target"
 )
 
@@ -29,6 +30,13 @@ func CompleteSizes(sizes layout.Sizes, rowBytes float64, t target.Target) layout
 	}
 	sizes.GroupRows = min(sizes.GroupRows, sizes.FileRows)
 	return sizes
+}
+
+// Periods counts the parts that a partition makes of a sample's, as far as a few rows show them.
+func Periods(s *sample.Sample, partition layout.Partition) float64 {
+	const rows = 20_000
+	periods, _ := arrange(s.Thin(rows), layout.Layout{Spec: layout.Spec{Partition: &partition}}, 0) // a partition that does not bind has none
+	return float64(len(periods))
 }
 
 // chooseGroupRows halves the row groups for as long as what they skip outweighs what the engine

@@ -21,6 +21,8 @@ type Target struct {
 	JoinRanges bool
 	// BucketedJoins says that it joins tables bucketed alike without a shuffle.
 	BucketedJoins bool
+	// SparkBuckets says that it knows Spark's hash, by which plain Parquet is bucketed.
+	SparkBuckets bool
 
 	// Kinds and Grains are the layouts and time partitions that the search may propose.
 	Kinds  []layout.Kind
@@ -60,6 +62,7 @@ func engines() []Target {
 	duckdb.Name, duckdb.BloomFilters, duckdb.JoinRanges = "duckdb", true, true
 	spark.Name, spark.BloomFilters, spark.PageIndexes, spark.BucketedJoins = "spark", true, true, true
 	trino.Name, trino.BloomFilters, trino.PageIndexes, trino.JoinRanges, trino.BucketedJoins = "trino", true, true, true, true
+	spark.SparkBuckets = true
 	// These read from object stores as a rule, where each range costs a round trip.
 	spark.OpenBytes, trino.OpenBytes = mebibyte, mebibyte
 	return []Target{Generic(), duckdb, spark, trino}
