@@ -38,10 +38,7 @@ func (p *Placer) Cells(keys []value.Vector, sorted []uint32) []Cell {
 	differ := func(keys []value.Vector, a, b uint32) bool {
 		return slices.ContainsFunc(keys, func(v value.Vector) bool { return !v.SameRows(int(a), int(b)) })
 	}
-	width := p.fences
-	if p.Leaves() {
-		width++
-	}
+	width := p.CellKeys()
 	var cells []Cell
 	for start := 0; start < len(sorted); {
 		first := sorted[start]

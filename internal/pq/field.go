@@ -41,6 +41,9 @@ type Field struct {
 // Fields describes the file's outermost columns.
 func (f *File) Fields() []Field { return fieldsOf(f.root, f.leaves, f.owner) }
 
+// Fields describes the outermost columns that are written.
+func (s *Shape) Fields() []Field { return s.fields }
+
 // HasProperty reports whether the footer has a key among its metadata.
 func (f *File) HasProperty(key string) bool {
 	return slices.ContainsFunc(f.footer.Properties, func(p meta.Property) bool { return p.Key == key })

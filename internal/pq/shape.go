@@ -19,6 +19,7 @@ type Shape struct {
 	columns    schema.Schema
 	elements   []meta.Element
 	properties []meta.Property
+	fields     []Field
 }
 
 // ShapeLeaf is one column of a Shape.
@@ -73,7 +74,7 @@ func NewShape(files []*File, projection, keys []int) (*Shape, []Source, error) {
 	s.properties = mergeProperties(files, s.elements)
 	union.setLevels()
 	leaves := union.leaves()
-	s.addLeaves(leaves, keys)
+	s.addLeaves(union, keys)
 	s.markCategories()
 	origins := make([][]origin, len(variants))
 	for i, v := range variants {
@@ -99,8 +100,10 @@ func (n *node) flatten(elements []meta.Element) []meta.Element {
 	return elements
 }
 
-func (s *Shape) addLeaves(leaves []*node, keys []int) {
+func (s *Shape) addLeaves(union *node, keys []int) {
+	leaves := union.leaves()
 	m := mapLeaves(leaves, s.columns)
+	s.fields = fieldsOf(union, leaves, m.owner)
 	for i, leaf := range leaves {
 		col := m.owner[i]
 		if col >= 0 && m.leafOf[col] != i {

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sort"
 
 	"floorplan/internal/layout"
-	"floorplan/internal/order"
 	"floorplan/internal/value"
 )
 
@@ -115,7 +113,7 @@ func (p *part) distribute(ctx context.Context, batches [][]*piece, splits []mark
 func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]mark, error) {
 	var sample []mark
 	var first int64
-	cells := census{}
+	cells := layout.Census{}
 	random := rand.New(rand.NewPCG(uint64(ranges), 0))
 	for _, pieces := range batches {
 		runtime.GC()
@@ -126,10 +124,10 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 		if err != nil {
 			return nil, err
 		}
-		fenced := b.keys[:p.cellKeys()]
+		fenced := b.keys[:p.placer.CellKeys()]
 		live := b.sortLive(fenced)
 		if p.groups == nil {
-			cells.add(p.placer, fenced, live)
+			cells.Add(p.placer, fenced, live)
 		}
 		// Batches are of one size in bytes, so equal samples weigh rows by size. Keys may be huge,
 		// so all samples together stay a small share of one batch.
@@ -142,7 +140,7 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 		first += int64(b.rows)
 	}
 	if p.groups == nil {
-		p.groups = p.placer.Cut(cells.inOrder(p.placer, p.keyTypes[:p.cellKeys()]), p.Sizes)
+		p.groups = p.placer.Cut(cells.Cells(p.placer), p.Sizes)
 	}
 	slices.SortFunc(sample, mark.compare)
 	ranges = min(ranges, len(sample))
@@ -151,40 +149,4 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 		splits[i] = sample[(i+1)*len(sample)/ranges]
 	}
 	return splits, nil
-}
-
-// cellKeys is how many leading keys tell cells apart.
-func (p *part) cellKeys() int {
-	if p.placer.Leaves() {
-		return p.placer.Fences() + 1
-	}
-	return p.placer.Fences()
-}
-
-// A census counts the rows of each cell over several batches. A layout has at most two fences and a leaf.
-type census map[[3]value.Value]int64
-
-func (c census) add(placer *layout.Placer, keys []value.Vector, sorted []uint32) {
-	for _, cell := range placer.Cells(keys, sorted) {
-		var name [3]value.Value
-		copy(name[:], keysAt(keys, sorted[0]))
-		c[name], sorted = c[name]+cell.Rows, sorted[cell.Rows:]
-	}
-}
-
-// inOrder has the placer describe one row of each cell, and then gives the cells their true sizes.
-func (c census) inOrder(placer *layout.Placer, types []value.Type) []layout.Cell {
-	names := slices.SortedFunc(maps.Keys(c), func(a, b [3]value.Value) int { return slices.CompareFunc(a[:], b[:], value.Compare) })
-	keys := make([]value.Vector, len(types))
-	for k := range keys {
-		keys[k].Type = types[k]
-		for _, name := range names {
-			keys[k].Append(name[k])
-		}
-	}
-	cells := placer.Cells(keys, order.Unchanged(len(names)))
-	for i, name := range names {
-		cells[i].Rows = c[name]
-	}
-	return cells
 }

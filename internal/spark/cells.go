@@ -3,7 +3,6 @@ package spark
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -16,27 +15,13 @@ import (
 	"floorplan/internal/value"
 )
 
-// cell holds a layout's fences, of which there are at most two, and then a tree's leaf.
-type cell [3]value.Value
-
-// tally counts rows by cell.
-type tally map[cell]int64
-
-// cellKeys is how many of a row's keys make its cell.
-func (p *Program) cellKeys() int {
-	if p.Placer.Leaves() {
-		return p.Placer.Fences() + 1
-	}
-	return p.Placer.Fences()
-}
-
 // countThere counts the cells on the cluster.
-func (p *Program) countThere(ctx context.Context, session Session) (tally, error) {
-	if p.cellKeys() == 0 {
-		return tally{{}: p.live}, nil
+func (p *Program) countThere(ctx context.Context, session Session) (layout.Census, error) {
+	if p.Placer.CellKeys() == 0 {
+		return layout.Census{{}: p.live}, nil
 	}
 	var grouped, shown []string
-	for i, key := range p.keys[:p.cellKeys()] {
+	for i, key := range p.keys[:p.Placer.CellKeys()] {
 		show := "STRING(k%d)"
 		if key.sqlType == "BINARY" {
 			show = "hex(k%d)"
@@ -47,9 +32,9 @@ func (p *Program) countThere(ctx context.Context, session Session) (tally, error
 	if err != nil {
 		return nil, err
 	}
-	counts := tally{}
+	counts := layout.Census{}
 	for _, row := range rows {
-		var c cell
+		var c layout.CellName
 		for i, shown := range row[1:] {
 			if c[i], err = p.parseKey(i, shown); err != nil {
 				return nil, err
@@ -83,13 +68,13 @@ func (p *Program) parseKey(i int, shown string) (value.Value, error) {
 }
 
 // countHere counts the cells from the key columns, for a job that floorplan will not see run.
-func (p *Program) countHere(ctx context.Context) (tally, error) {
-	if p.cellKeys() == 0 {
-		return tally{{}: p.live}, nil
+func (p *Program) countHere(ctx context.Context) (layout.Census, error) {
+	if p.Placer.CellKeys() == 0 {
+		return layout.Census{{}: p.live}, nil
 	}
 	step := progress.Start(ctx, "Counting rows by place", int64(len(p.Files)))
 	defer step.Done()
-	counts := tally{}
+	counts := layout.Census{}
 	for _, file := range p.Files {
 		if err := p.countFile(ctx, file, counts); err != nil {
 			return nil, err
@@ -99,7 +84,7 @@ func (p *Program) countHere(ctx context.Context) (tally, error) {
 	return counts, nil
 }
 
-func (p *Program) countFile(ctx context.Context, file table.File, counts tally) error {
+func (p *Program) countFile(ctx context.Context, file table.File, counts layout.Census) error {
 	f, err := pq.Open(ctx, file, p.Schema)
 	if err != nil {
 		return err
@@ -120,15 +105,9 @@ func (p *Program) countFile(ctx context.Context, file table.File, counts tally) 
 				return err
 			}
 		}
-		keys := p.Placer.Place(columns)[:p.cellKeys()]
+		keys := p.Placer.Place(columns)[:p.Placer.CellKeys()]
 		sorted := slices.DeleteFunc(order.Sort(keys), func(row uint32) bool { return dead(uint64(f.FirstRow(group)) + uint64(row)) })
-		for _, run := range p.Placer.Cells(keys, sorted) {
-			var c cell
-			for i := range keys {
-				c[i] = keys[i].At(int(sorted[0]))
-			}
-			counts[c], sorted = counts[c]+run.Rows, sorted[run.Rows:]
-		}
+		counts.Add(p.Placer, keys, sorted)
 	}
 	return ctx.Err()
 }
@@ -136,7 +115,7 @@ func (p *Program) countFile(ctx context.Context, file table.File, counts tally) 
 // output is a file for one task to write.
 type output struct {
 	rows  int64
-	first cell
+	first layout.CellName
 }
 
 // cut is where a job's files and row groups end.
@@ -148,25 +127,23 @@ type cut struct {
 
 // cut makes files of the row groups that the layout asks for. Groups share a file only where Spark's
 // one figure would end them about where they should end; any other has a file to itself.
-func (p *Program) cut(counts tally) (cut, error) {
-	ids := slices.SortedFunc(maps.Keys(counts), func(a, b cell) int { return slices.CompareFunc(a[:], b[:], value.Compare) })
-	cells, fences := make([]layout.Cell, len(ids)), p.Placer.Fences()
+func (p *Program) cut(counts layout.Census) (cut, error) {
 	var counted int64
-	for i, id := range ids {
-		cells[i] = layout.Cell{Rows: counts[id], Leaf: int(id[fences].Word), NewFence: i > 0 && !slices.Equal(id[:fences], ids[i-1][:fences])}
-		counted += counts[id]
+	for _, rows := range counts {
+		counted += rows
 	}
 	if counted != p.live {
 		return cut{}, fmt.Errorf("the files' footers count %d rows, and %d were read: check that Spark sees the same files", p.live, counted)
 	}
 	var c cut
 	var files [][]int64
-	for _, group := range p.Placer.Cut(cells, p.Sizes) {
+	for _, group := range p.Placer.Cut(counts.Cells(p.Placer), p.Sizes) {
 		if group.NewFile {
 			files = append(files, nil)
 		}
 		files[len(files)-1], c.groupRows = append(files[len(files)-1], group.Rows), max(c.groupRows, group.Rows)
 	}
+	ids := counts.Names()
 	var into int64 // how far into the first of ids the next file starts
 	for _, groups := range files {
 		for _, rows := range p.fileSizes(groups, c.groupRows) {

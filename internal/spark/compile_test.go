@@ -42,9 +42,9 @@ func TestTextAndNamesStayInert(t *testing.T) {
 	for got, want := range map[string]string{
 		text("día 1/a=b"):        `'día 1/a=b'`,
 		text("'; ${env:X}\\\n😀"): `'\u0027\u003b \u0024{env:X}\u005c\u000a\ud83d\ude00'`,
-		name("total (€)"):        `IDENTIFIER('\u0060total (\u20ac)\u0060')`,
+		name("total (€)"):        "IDENTIFIER('`total (\\u20ac)`')",
 		name("unit price"):       "`unit price`",
-		name("a`;--"):            `IDENTIFIER('\u0060a\u0060\u0060\u003b--\u0060')`,
+		name("a`;--"):            "IDENTIFIER('`a``\\u003b--`')",
 	} {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -74,7 +74,7 @@ func TestGroupsShareAFileOnlyWhereSparkEndsThemRight(t *testing.T) {
 	} {
 		p := Program{Job: jobFor(t, spec, file), live: 545}
 		p.Sizes = layout.Sizes{GroupRows: 80}
-		c := must(p.cut(tally{{value.OfUint(0)}: 400, {value.OfUint(1)}: 140, {value.OfUint(2)}: 5}))(t)
+		c := must(p.cut(layout.Census{{value.OfUint(0)}: 400, {value.OfUint(1)}: 140, {value.OfUint(2)}: 5}))(t)
 		var got []int64
 		for _, file := range c.files {
 			got = append(got, file.rows)

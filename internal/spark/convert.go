@@ -34,7 +34,7 @@ func (c conversion) member(want pq.Field, have []pq.Field, refer func(name strin
 }
 
 func (c conversion) convert(want, have pq.Field, x string) (string, error) {
-	if want.Form != have.Form {
+	if want.Form != have.Form || want.Form == pq.Map && typeOf(want.Fields[0]) != typeOf(have.Fields[0]) {
 		return "", refuse("column %q is nested in different ways in different files", want.Name)
 	}
 	var converted string
@@ -43,7 +43,7 @@ func (c conversion) convert(want, have pq.Field, x string) (string, error) {
 	case pq.Struct:
 		members := make([]string, len(want.Fields))
 		for i, member := range want.Fields {
-			if members[i], err = c.member(member, have.Fields, func(name string) string { return x + "[" + text(name) + "]" }); err != nil {
+			if members[i], err = c.member(member, have.Fields, within(x)); err != nil {
 				return "", err
 			}
 			members[i] = text(member.Name) + ", " + members[i]
@@ -64,6 +64,11 @@ func (c conversion) convert(want, have pq.Field, x string) (string, error) {
 		}
 	}
 	return require(want, converted), err
+}
+
+// within refers to the fields of a struct.
+func within(x string) func(name string) string {
+	return func(name string) string { return x + "[" + text(name) + "]" }
 }
 
 // require shows Spark that a required field is never NULL, for it writes all others as optional.

@@ -61,7 +61,7 @@ func jobFor(t *testing.T, spec string, files ...table.File) Job {
 	f := must(pq.Open(t.Context(), files[0], nil))(t)
 	defer f.Close()
 	placer := must(layout.Layout{Spec: must(layout.Parse(spec))(t)}.Bind(f.Schema()))(t)
-	return Job{Schema: f.Schema(), Fields: f.Fields(), Files: files, Placer: placer, Compression: "zstd"}
+	return Job{Schema: f.Schema(), Files: files, Placer: placer}
 }
 
 // awkward has a column of each type that can be a key on Spark.

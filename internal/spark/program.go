@@ -2,14 +2,16 @@ package spark
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"floorplan/internal/layout"
 	"floorplan/internal/pq"
+	"floorplan/internal/pq/codec"
 	"floorplan/internal/schema"
 	"floorplan/internal/table"
 	"floorplan/internal/value"
@@ -18,8 +20,6 @@ import (
 // Job is the rewrite of some files of one partition.
 type Job struct {
 	Schema schema.Schema
-	// Fields are what the new files must hold.
-	Fields []pq.Field
 	Files  []table.File
 	Placer *layout.Placer
 	Sizes  layout.Sizes
@@ -37,8 +37,12 @@ type Job struct {
 // it shuffles whole rows once, each file to a task of its own.
 type Program struct {
 	Job
-	keys []term
-	live int64
+	// shape is what the new files must hold, and fields the same as Spark declares it.
+	shape  *pq.Shape
+	fields []pq.Field
+	codec  string
+	keys   []term
+	live   int64
 	// setup makes the view floorplan_placed.
 	setup []string
 }
@@ -67,24 +71,21 @@ var settings = []string{
 }
 
 // Compile reads the job's footers, and refuses whatever Spark could not keep.
-func Compile(ctx context.Context, job Job) (*Program, error) {
-	if err := errors.Join(walk(job.Fields, writable), vetIDs(job.Fields)); err != nil {
+func Compile(ctx context.Context, job Job) (p *Program, err error) {
+	p = &Program{Job: job}
+	if p.codec, err = codecName(job.Compression); err != nil {
 		return nil, err
 	}
-	timestamps, err := timestampSetting(job.Fields)
+	inputs, err := p.readInputs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{Job: job}
-	if p.keys, err = (placement{job.Placer, job.Schema, job.column}).keys(); err != nil {
-		return nil, err
-	}
-	inputs, err := readInputs(ctx, job)
+	timestamps, err := timestampSetting(p.fields)
 	if err != nil {
 		return nil, err
 	}
-	for _, in := range inputs {
-		p.live += in.live
+	if p.keys, err = (placement{job.Placer, job.Schema, p.column}).keys(); err != nil {
+		return nil, err
 	}
 	source, err := sourceView(inputs)
 	if err != nil {
@@ -93,6 +94,14 @@ func Compile(ctx context.Context, job Job) (*Program, error) {
 	set := mapped(append(slices.Clip(settings), "spark.sql.parquet.outputTimestampType = "+timestamps), func(s string) string { return "SET " + s })
 	p.setup = append(set, source, p.placedView())
 	return p, nil
+}
+
+func codecName(compression string) (string, error) {
+	found, err := codec.Named(compression)
+	if found == format.Brotli {
+		return "", refuse("brotli needs a jar that Spark does not ship")
+	}
+	return strings.ToLower(found.String()), err
 }
 
 // placeFields make a row's place. Spark sorts NULL first within a struct, so a flag precedes each key.
@@ -165,14 +174,16 @@ func routes(n int) []int64 {
 // writerOptions leave the ending of row groups to their row count alone.
 func (p *Program) writerOptions(c cut) string {
 	options := []string{
-		"compression " + text(p.Compression),
+		"compression " + text(p.codec),
 		fmt.Sprintf("'parquet.block.row.count.limit' '%d'", min(c.groupRows, math.MaxInt32)),
 		fmt.Sprintf("'parquet.block.size' '%d'", math.MaxInt32),
 		"'parquet.writer.max-padding' '0'",
 		"'parquet.bloom.filter.adaptive.enabled' 'true'",
 	}
-	for _, column := range p.Bloom {
-		options = append(options, text("parquet.bloom.filter.enabled#"+p.storedPath(column).String())+" 'true'")
+	for _, leaf := range p.shape.Leaves[:p.shape.Written] {
+		if leaf.Bloom || slices.Contains(p.Bloom, leaf.Column) {
+			options = append(options, text("parquet.bloom.filter.enabled#"+leaf.Path.String())+" 'true'")
+		}
 	}
 	return join(options)
 }
@@ -181,11 +192,11 @@ func (p *Program) writerOptions(c cut) string {
 func (p *Program) writeFolder(folder address, c cut) []string {
 	overwrite := fmt.Sprintf("INSERT OVERWRITE DIRECTORY %s USING parquet\nOPTIONS (%s)\n", text(folder.String()), p.writerOptions(c))
 	view := fmt.Sprintf("CREATE OR REPLACE TEMPORARY VIEW floorplan_target USING parquet\nOPTIONS (path %s, __globPaths__ 'false'", text(folder.String()))
-	if !hasIDs(p.Fields) {
+	if !hasIDs(p.fields) {
 		return []string{overwrite + p.sorted(c), view + ")"}
 	}
 	// SQL has no word for a field id. A file of no rows is given them, and lends them to a view of its folder.
-	shape := text(jsonSchema(pq.Field{Form: pq.Struct, Fields: p.Fields}))
+	shape := text(jsonSchema(pq.Field{Form: pq.Struct, Fields: p.fields}))
 	return []string{
 		overwrite + "SELECT shape.* FROM (SELECT from_json(STRING(id), " + shape + ") AS shape FROM range(0))",
 		view + ", " + p.writerOptions(c) + ")",
@@ -194,7 +205,7 @@ func (p *Program) writeFolder(folder address, c cut) []string {
 }
 
 func (p *Program) aliases() string {
-	aliases := make([]string, len(p.Fields))
+	aliases := make([]string, len(p.fields))
 	for i := range aliases {
 		aliases[i] = alias(i)
 	}
@@ -203,8 +214,8 @@ func (p *Program) aliases() string {
 
 // sorted selects the rows so that task n holds those of file n, whose name then starts with part-n.
 func (p *Program) sorted(c cut) string {
-	named := make([]string, len(p.Fields))
-	for i, field := range p.Fields {
+	named := make([]string, len(p.fields))
+	for i, field := range p.fields {
 		named[i] = alias(i) + " AS " + name(field.Name)
 	}
 	return fmt.Sprintf(`SELECT %s FROM (
@@ -216,7 +227,7 @@ func (p *Program) sorted(c cut) string {
 // check fails unless both sides have the rows that the footers count, and the same sum of whole rows' hashes.
 func (p *Program) check(target string) string {
 	var hashed []string
-	for i, field := range p.Fields {
+	for i, field := range p.fields {
 		// Spark's hash passes over NULL, so it would not see one move.
 		nulls := alias(i) + " IS NULL"
 		if field.Form != pq.Leaf {

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"floorplan/internal/layout"
 	"floorplan/internal/pq"
 	"floorplan/internal/progress"
 	"floorplan/internal/storage"
@@ -22,15 +21,16 @@ type Session interface {
 	Exec(ctx context.Context, statement string) error
 	// Query returns the cells of at least one row, as text.
 	Query(ctx context.Context, query string) ([][]string, error)
+	// Close cancels whatever still runs, even when ctx is cancelled.
+	Close(ctx context.Context) error
 }
 
 // Written is a new file, checked and ready to be staged.
 type Written struct {
 	storage.Object
 	Rows int64
-	// Period and Bucket are as in table.Place.
-	Period value.Value
-	Bucket int
+	// Fences are the rows' values of the layout's fences.
+	Fences []value.Value
 }
 
 // Run has the cluster write the rows to a folder, which it empties first. The files come in layout order.
@@ -109,7 +109,7 @@ func (p *Program) verify(ctx context.Context, store storage.Store, folder string
 			if err != nil || task >= len(written) || written[task].Location != "" {
 				return nil, fmt.Errorf("the cluster wrote %s, which the job did not ask for", object.Location)
 			}
-			written[task] = p.written(object, c.files[task])
+			written[task] = Written{object, c.files[task].rows, c.files[task].first[:p.Placer.Fences()]}
 		}
 	}
 	if missing := slices.IndexFunc(written, func(w Written) bool { return w.Location == "" }); missing >= 0 {
@@ -123,17 +123,6 @@ func (p *Program) verify(ctx context.Context, store storage.Store, folder string
 	return written, group.Wait()
 }
 
-func (p *Program) written(object storage.Object, file output) Written {
-	w := Written{Object: object, Rows: file.rows}
-	if p.Placer.Spec.Partition != nil {
-		w.Period = file.first[0]
-	}
-	if p.Placer.Spec.Kind == layout.Bucket {
-		w.Bucket = int(file.first[p.Placer.Fences()-1].Word)
-	}
-	return w
-}
-
 func (p *Program) verifyFooter(ctx context.Context, store storage.Store, w Written, c cut) error {
 	f, err := pq.Open(ctx, table.File{Location: w.Location, Size: w.Size, Open: table.Opener(store, w.Location)}, nil)
 	if err != nil {
@@ -143,7 +132,7 @@ func (p *Program) verifyFooter(ctx context.Context, store storage.Store, w Writt
 	switch groups := (w.Rows + c.groupRows - 1) / c.groupRows; {
 	case f.Rows() != w.Rows:
 		return fmt.Errorf("the cluster wrote %d rows to %s, and should have written %d", f.Rows(), w.Location, w.Rows)
-	case !sameFields(f.Fields(), p.Fields, true):
+	case !sameFields(f.Fields(), p.fields, true):
 		return refuse("the cluster changed a column's type, name or field id in %s", w.Location)
 	case int64(f.Groups()) != groups:
 		return fmt.Errorf("the cluster wrote %d row groups to %s, not %d: it needs Spark 4.1 or later, and memory for a row group in each task", f.Groups(), w.Location, groups)

@@ -38,7 +38,7 @@ func (p *Program) Script(ctx context.Context, folder string) ([]string, error) {
 		}
 		target = "floorplan_" + table.NewRunID()
 		write = []string{fmt.Sprintf("CREATE TABLE %s (%s)\nUSING parquet OPTIONS (%s)\nCLUSTERED BY (%s) SORTED BY (%[4]s) INTO %d BUCKETS\nLOCATION %s",
-			target, list(p.Fields, declare), p.writerOptions(c), key, spec.Buckets, text(to.String())),
+			target, list(p.fields, declare), p.writerOptions(c), key, spec.Buckets, text(to.String())),
 			"INSERT INTO " + target + "\n" + p.sorted(c)}
 		after = []string{"DROP TABLE " + target}
 	}

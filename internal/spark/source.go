@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"floorplan/internal/pq"
-	"floorplan/internal/schema"
 	"floorplan/internal/table"
 	"floorplan/internal/value"
 )
@@ -36,42 +36,56 @@ type input struct {
 	deleted []string
 }
 
-// readInputs reads the footers and the deletes.
-func readInputs(ctx context.Context, job Job) ([]input, error) {
-	inputs := make([]input, len(job.Files))
-	group, ctx := errgroup.WithContext(ctx)
+// readInputs reads the footers and the deletes, and from them learns the new files' shape and rows.
+func (p *Program) readInputs(ctx context.Context) (inputs []input, err error) {
+	inputs, footers := make([]input, len(p.Files)), make([]*pq.File, len(p.Files))
+	group, reading := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
-	for i, file := range job.Files {
+	for i, file := range p.Files {
 		group.Go(func() (err error) {
-			inputs[i], err = readInput(ctx, job, file)
-			return err
+			if footers[i], err = pq.Open(reading, file, p.Schema); err != nil {
+				return err
+			}
+			inputs[i].live = footers[i].Rows()
+			return errors.Join(footers[i].Close(), inputs[i].readDeleted(reading, file))
 		})
 	}
-	return inputs, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if p.shape, _, err = pq.NewShape(footers, nil, p.Placer.Columns()); err != nil {
+		return nil, err
+	}
+	p.fields = p.shape.Fields()
+	if err := cmp.Or(walk(p.fields, writable), vetIDs(p.fields)); err != nil {
+		return nil, err
+	}
+	for i, footer := range footers {
+		if err := inputs[i].convert(footer, p.fields); err != nil {
+			return nil, err
+		}
+		p.live += inputs[i].live
+	}
+	return inputs, nil
 }
 
-func readInput(ctx context.Context, job Job, file table.File) (in input, err error) {
-	if in.address, err = addressOf(file.Location); err != nil {
-		return in, err
+func (in *input) convert(footer *pq.File, wanted []pq.Field) (err error) {
+	if in.address, err = addressOf(footer.Source().Location); err != nil {
+		return err
 	}
-	footer, err := pq.Open(ctx, file, job.Schema)
-	if err != nil {
-		return in, err
-	}
-	defer footer.Close()
 	have := inTable(footer.Fields())
-	if err := errors.Join(walk(have, readable), vetFooter(footer, job.Fields)); err != nil {
-		return in, err
+	if err := cmp.Or(walk(have, readable), vetFooter(footer, wanted)); err != nil {
+		return err
 	}
-	selected := make([]string, len(job.Fields))
-	for i, want := range job.Fields {
-		if selected[i], err = (conversion{file.Constants}).member(want, have, name); err != nil {
-			return in, err
+	selected := make([]string, len(wanted))
+	for i, want := range wanted {
+		if selected[i], err = (conversion{footer.Source().Constants}).member(want, have, name); err != nil {
+			return err
 		}
 		selected[i] += " AS " + alias(i)
 	}
-	in.columns, in.selected, in.live = list(have, declare), join(selected), footer.Rows()
-	return in, in.readDeleted(ctx, file)
+	in.columns, in.selected = list(have, declare), join(selected)
+	return nil
 }
 
 // inTable leaves out the fields that the table has dropped.
@@ -88,8 +102,6 @@ func inTable(fields []pq.Field) []pq.Field {
 func vetFooter(footer *pq.File, want []pq.Field) error {
 	file := footer.Source()
 	switch {
-	case file.Rows >= 0 && file.Rows != footer.Rows():
-		return fmt.Errorf("%s holds %d rows, and the table's metadata says %d: restore the file", file.Location, footer.Rows(), file.Rows)
 	case footer.HasProperty("geo"):
 		return refuse("%s has GeoParquet metadata, which Spark would drop", file.Location)
 	case footer.HasProperty("org.apache.spark.version"):
@@ -132,29 +144,22 @@ func (in *input) readDeleted(ctx context.Context, file table.File) error {
 // alias names the table's columns within the job, where no name of the user's can clash with ours.
 func alias(field int) string { return fmt.Sprint("c", field) }
 
-// column refers to a leaf of the table within the view floorplan_source.
-func (job Job) column(index int) string {
-	holds := func(f pq.Field) bool { return slices.Contains(f.Columns, index) }
-	top := slices.IndexFunc(job.Fields, holds)
-	if top < 0 {
-		v, given := job.Files[0].Constants[index]
+// column refers to a key's column within the view floorplan_source.
+func (p *Program) column(index int) string {
+	leaf := p.shape.KeyLeaf(index)
+	if leaf >= p.shape.Written {
+		v, given := p.Files[0].Constants[index]
 		if !given {
 			v = value.Null
 		}
-		return constant(job.Schema[index].Type, v)
+		return constant(p.Schema[index].Type, v)
 	}
-	return alias(top) + strings.Join(mapped(job.storedPath(index)[1:], func(name string) string { return "[" + text(name) + "]" }), "")
-}
-
-// storedPath is a leaf's path in the new files, or nil for a partition's column that they leave out.
-func (job Job) storedPath(index int) (path schema.Path) {
-	for fields := job.Fields; ; {
-		i := slices.IndexFunc(fields, func(f pq.Field) bool { return slices.Contains(f.Columns, index) })
-		if i < 0 {
-			return path
-		}
-		path, fields = append(path, fields[i].Name), fields[i].Fields
+	path := p.shape.Leaves[leaf].Path
+	x := alias(slices.IndexFunc(p.fields, func(f pq.Field) bool { return f.Name == path[0] }))
+	for _, inner := range path[1:] {
+		x = within(x)(inner)
 	}
+	return x
 }
 
 // sourceView makes floorplan_source: the live rows in the table's types, each with its file's

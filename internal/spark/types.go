@@ -92,6 +92,8 @@ func readable(f pq.Field, path string) error {
 func writable(f pq.Field, path string) error {
 	t := f.Type.Value
 	switch {
+	case f.Columns == nil:
+		return refuse("the files have a column %q that the table's schema lacks", path)
 	case f.Form != pq.Leaf:
 	case f.Marked, t.Kind == value.Uint, t.Kind == value.Binary && f.Type.Physical != format.ByteArray,
 		t.Unit == time.Millisecond && !t.Zoned:
