@@ -3,6 +3,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,16 +41,10 @@ type Job struct {
 	// Record, if set, gives the table's record to save with a change that is about to be committed.
 	Record func(context.Context, table.Change) ([]byte, error)
 
+	// Rewriter moves the rows. Nil means this process.
 	Rewriter Rewriter
 	Settings
 	DryRun bool
-}
-
-// Settings say how to write. Their zero values are the defaults.
-type Settings struct {
-	MemoryBytes int64
-	Compression string
-	SkipCheck   bool
 }
 
 // Group is files whose rows are laid out together, within each of their partitions.
@@ -111,7 +106,7 @@ func (j Job) run(ctx context.Context) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	rewrite, err := j.Rewriter.Prepare(ctx, work)
+	rewrite, err := cmp.Or[Rewriter](j.Rewriter, local{}).Prepare(ctx, work)
 	if err != nil {
 		return result, err
 	}

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
 	"floorplan/internal/table"
 )
@@ -20,8 +17,6 @@ const (
 	DefaultCommitBytes = 1 << 30
 	// conflictsInARow is where a job takes it that the whole table has changed, and stops.
 	conflictsInARow = 3
-	// smallPartBytes is too little to keep every core busy.
-	smallPartBytes = 4 << 20
 )
 
 type runner struct {
@@ -66,7 +61,7 @@ func (r *runner) batches(parts []Part) [][]Part {
 
 func (r *runner) commit(ctx context.Context, batch []Part) (err error) {
 	var change table.Change
-	if change.Added, err = r.stageAll(ctx, batch); err != nil {
+	if change.Added, err = r.stage(ctx, batch); err != nil {
 		return err
 	}
 	for _, part := range batch {
@@ -89,63 +84,50 @@ func (r *runner) commit(ctx context.Context, batch []Part) (err error) {
 	return nil
 }
 
-// stageAll rewrites a large part alone, and small ones several at once.
-func (r *runner) stageAll(ctx context.Context, parts []Part) ([]table.Staged, error) {
-	staged := make([][]table.Staged, len(parts))
-	lanes := int64(r.job.lanes())
-	free := semaphore.NewWeighted(lanes)
-	workers, working := errgroup.WithContext(ctx)
-	for i, part := range parts {
-		taken := lanes
-		if part.small() {
-			taken = 1
+// stage rewrites some parts. Even when the rows are not read back, their number must be the table's own.
+func (r *runner) stage(ctx context.Context, batch []Part) ([]table.Staged, error) {
+	var parts []Part
+	unwritten := map[int]int64{}
+	for _, part := range batch {
+		live, err := part.loadDeletes(ctx)
+		if err != nil {
+			return nil, err
 		}
-		if free.Acquire(working, taken) != nil {
-			break
+		if live > 0 {
+			parts, unwritten[part.number] = append(parts, part), live
 		}
-		workers.Go(func() (err error) {
-			defer free.Release(taken)
-			staged[i], err = r.stage(working, part)
-			return err
-		})
 	}
-	err := workers.Wait()
-	return slices.Concat(staged...), cmp.Or(err, ctx.Err())
+	if len(parts) == 0 {
+		return nil, nil
+	}
+	staged, err := r.rewrite(ctx, parts, r.replacement)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range staged {
+		unwritten[file.Place.Group] -= file.Rows
+	}
+	for _, part := range batch {
+		if missing := unwritten[part.number]; missing != 0 {
+			return nil, fmt.Errorf("the rewrite of %s is %d rows off the table's own count, so it was not committed", part.Files[0].Location, missing)
+		}
+	}
+	return staged, nil
 }
 
-// lanes is how many small parts are rewritten at once. Each spends much of its time waiting for a sync.
-func (s Settings) lanes() int { return 2 * runtime.GOMAXPROCS(0) }
-
-func (p Part) small() bool { return bytesOf(p.Files) <= smallPartBytes }
-
-// stage rewrites a part. Even when the rows are not read back, their number must be the table's own.
-func (r *runner) stage(ctx context.Context, part Part) ([]table.Staged, error) {
-	live := part.Rows
-	part.Files = slices.Clone(part.Files)
-	for i, file := range part.Files {
+// loadDeletes counts the live rows, and keeps the deletes for the rewriter, which would load them again.
+func (p *Part) loadDeletes(ctx context.Context) (live int64, err error) {
+	live, p.Files = p.Rows, slices.Clone(p.Files)
+	for i, file := range p.Files {
 		if file.Deleted == nil {
 			continue
 		}
 		deleted, err := file.Deleted(ctx)
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		live -= int64(deleted.GetCardinality())
-		part.Files[i].Deleted = func(context.Context) (*roaring64.Bitmap, error) { return deleted, nil }
+		p.Files[i].Deleted = func(context.Context) (*roaring64.Bitmap, error) { return deleted, nil }
 	}
-	if live == 0 {
-		return nil, nil
-	}
-	staged, err := r.rewrite(ctx, part, r.replacement)
-	if err != nil {
-		return nil, err
-	}
-	var written int64
-	for _, file := range staged {
-		written += file.Rows
-	}
-	if written != live {
-		return nil, fmt.Errorf("the rewrite of %s gave %d rows where the table has %d, so it was not committed", part.Files[0].Location, written, live)
-	}
-	return staged, nil
+	return live, nil
 }

@@ -15,7 +15,6 @@ import (
 	"floorplan/internal/table"
 	"floorplan/internal/table/folder"
 	"floorplan/internal/target"
-	"floorplan/internal/value"
 )
 
 // Rewriter moves rows.
@@ -24,9 +23,9 @@ type Rewriter interface {
 	Prepare(ctx context.Context, work *Work) (RewriteFunc, error)
 }
 
-// RewriteFunc stages the live rows of a part in new files and, unless the settings say otherwise,
-// checks them against the old. Small parts are rewritten several at once.
-type RewriteFunc func(ctx context.Context, part Part, staging table.Replacement) ([]table.Staged, error)
+// RewriteFunc stages the live rows of some parts in new files and, unless the settings say otherwise,
+// checks them against the old.
+type RewriteFunc func(ctx context.Context, parts []Part, staging table.Replacement) ([]table.Staged, error)
 
 // Work is a job with every choice made.
 type Work struct {
@@ -51,15 +50,9 @@ type Part struct {
 	name string
 }
 
-// Place says where the part's nth new file belongs. Fences are its rows' values of the placer's fences.
-func (p Part) Place(nth int, fences []value.Value) table.Place {
-	place := table.Place{Like: p.Files[0], Group: p.number, Sequence: nth, Name: p.name}
-	if p.Placer.Spec.Partition != nil && len(fences) > 0 {
-		place.Period = fences[0]
-	}
-	if p.Placer.Spec.Kind == layout.Bucket && len(fences) > 0 {
-		place.Bucket = int(fences[len(fences)-1].Word)
-	}
+// Claim completes the place of one of the part's new files, given its Sequence, Period and Bucket.
+func (p Part) Claim(place table.Place) table.Place {
+	place.Like, place.Group, place.Name = p.Files[0], p.number, p.name
 	return place
 }
 

@@ -38,7 +38,7 @@ func (p *part) writeLarge(ctx context.Context, pieces []*piece) error {
 	if len(p.keyTypes) > 0 {
 		return p.writeRanges(ctx, pieces)
 	}
-	p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.Sizes)
+	p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.sizes())
 	for _, some := range p.batches(pieces, p.share(rangeShare)) {
 		runtime.GC()
 		if err := p.write(ctx, some); err != nil {
@@ -140,7 +140,7 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 		first += int64(b.rows)
 	}
 	if p.groups == nil {
-		p.groups = p.placer.Cut(cells.Cells(p.placer), p.Sizes)
+		p.groups = p.placer.Cut(cells.Cells(p.placer), p.sizes())
 	}
 	slices.SortFunc(sample, mark.compare)
 	ranges = min(ranges, len(sample))

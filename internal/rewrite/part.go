@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -120,7 +121,7 @@ func (p *part) write(ctx context.Context, pieces []*piece) error {
 	var parcels []*parcel
 	return p.move(ctx, pieces, func(b *batch, sorted []uint32) ([]*parcel, error) {
 		if p.groups == nil {
-			p.groups = p.placer.Cut(p.placer.Cells(b.keys, sorted), p.Sizes)
+			p.groups = p.placer.Cut(p.placer.Cells(b.keys, sorted), p.sizes())
 		}
 		for len(sorted) > 0 {
 			group := p.groups[0]
@@ -142,3 +143,5 @@ func (p *part) write(ctx context.Context, pieces []*piece) error {
 		return parcels, nil
 	})
 }
+
+func (p *part) sizes() layout.Sizes { return cmp.Or(p.Part.Sizes, p.Job.Sizes) }

@@ -59,6 +59,8 @@ type Job struct {
 type Part struct {
 	Files  []table.File
 	Layout layout.Layout
+	// Sizes, unless zero, replace the job's.
+	Sizes layout.Sizes
 	// Groups, unless nil, picks the only row groups that are read. The file is an index of Files.
 	Groups func(file, group int) bool
 }
