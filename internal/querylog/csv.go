@@ -19,7 +19,7 @@ const (
 // readCSV takes the first row that holds a key as the header.
 func (in *input) readCSV(keys []string, yield func(*Record) bool) error {
 	if len(bytes.TrimSpace(in.head)) == 0 {
-		return errors.New("the file is empty: export it again")
+		return ErrEmpty
 	}
 	separator, headerRow := in.findHeader(keys)
 	if separator == 0 {

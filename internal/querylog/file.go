@@ -32,6 +32,9 @@ var (
 // ErrNoColumn means that a file is a table, but not the one expected.
 var ErrNoColumn = errors.New("no column is named")
 
+// ErrEmpty means that a file has not even a header, which is how bq saves a result with no rows.
+var ErrEmpty = errors.New("the file is empty: export it again")
+
 // ReadFile yields the records of a CSV, JSON, JSON Lines or Parquet file, gzipped or not. The file
 // must have one of the key columns, by which its header is told from any title above it. A Record
 // is valid until the next one. An error ends the sequence.
