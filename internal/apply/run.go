@@ -43,9 +43,9 @@ func (r *runner) run(ctx context.Context, work *Work) error {
 	return conflict
 }
 
-// batches divides the parts among commits. A new folder appears whole, so it has one.
+// batches divides the parts among commits. A new folder appears whole, so it has one, and so has a record alone.
 func (r *runner) batches(parts []Part) [][]Part {
-	if r.job.To != "" {
+	if r.job.To != "" || len(parts) == 0 && r.job.Record != nil {
 		return [][]Part{parts}
 	}
 	var batches [][]Part
@@ -76,7 +76,9 @@ func (r *runner) commit(ctx context.Context, batch []Part) (err error) {
 		return err
 	}
 	r.result.count(batch)
-	r.result.Commits++
+	if len(batch) > 0 || r.job.To != "" {
+		r.result.Commits++
+	}
 	for _, file := range change.Added {
 		r.result.FilesWritten++
 		r.result.BytesWritten, r.result.Rows = r.result.BytesWritten+file.Size, r.result.Rows+file.Rows

@@ -92,7 +92,7 @@ best left alone.`,
 
 		// advise
 
-		// apply
+		a.applyCommand(),
 
 		// measure
 
@@ -100,7 +100,7 @@ best left alone.`,
 
 		// maintain
 
-		// undo
+		a.undoCommand(),
 
 		a.estimateCommand(),
 

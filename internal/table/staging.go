@@ -195,9 +195,18 @@ func (s *Staging) Adopt(ctx context.Context, location string, place Place) (Stag
 	return staged, s.store.Rename(ctx, location, staged.Location)
 }
 
+// Uncommitted marks an error after which it is certain that nothing was published.
+type Uncommitted struct{ Cause error }
+
+func (u Uncommitted) Error() string { return u.Cause.Error() }
+func (u Uncommitted) Unwrap() error { return u.Cause }
+
 // Offer runs commit, which tries to publish files. From then on they are never deleted, unless its
-// error matches ErrConflict or ErrUnsupported, which say that it published nothing.
+// error is Uncommitted or matches ErrConflict or ErrUnsupported.
 func (s *Staging) Offer(ctx context.Context, files []Staged, commit func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if len(files) == 0 {
 		return commit()
 	}
@@ -210,7 +219,7 @@ func (s *Staging) Offer(ctx context.Context, files []Staged, commit func() error
 		return err
 	}
 	err := commit()
-	if !errors.Is(err, ErrConflict) && !errors.Is(err, ErrUnsupported) {
+	if !errors.Is(err, ErrConflict) && !errors.Is(err, ErrUnsupported) && !errors.As(err, new(Uncommitted)) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, file := range files {

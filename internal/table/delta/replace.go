@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -108,7 +109,13 @@ func (r *inPlace) swap(ctx context.Context, change table.Change) error {
 	}
 	info := optimizeInfo(r.layout, removed, added)
 	info.Run = r.Run
-	return r.Offer(ctx, change.Added, func() error { return r.transaction.commit(ctx, info, removed, added) })
+	return r.Offer(ctx, change.Added, func() error {
+		err := r.transaction.commit(ctx, info, removed, added)
+		if err != nil && !errors.Is(err, table.ErrUnknownOutcome) {
+			return table.Uncommitted{Cause: err}
+		}
+		return err
+	})
 }
 
 // optimizeInfo is what DESCRIBE HISTORY shows.

@@ -117,6 +117,9 @@ func (d *Destination) checkReplaceable(ctx context.Context) error {
 	if err != nil {
 		return nil
 	}
+	if err := d.checkEmpty(ctx); err != nil {
+		return err
+	}
 	trial := storage.Join(d.Draft, "trial")
 	err = errors.Join(os.Mkdir(trial, 0o700), os.Chmod(trial, existing.Mode()), os.Chmod(d.Draft, existing.Mode()))
 	if err = errors.Join(err, d.store.Rename(ctx, trial, d.to)); err != nil {

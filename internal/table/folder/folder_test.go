@@ -154,6 +154,8 @@ func TestNamesInTheDestination(t *testing.T) {
 func carryAll(t *testing.T, root, to string, meanwhile func()) error {
 	replacement, err := snapshotAt(t, root).Begin(t.Context(), table.Intent{To: to})
 	must(t, err)
+	_, err = replacement.Scratch(t.Context())
+	must(t, err)
 	meanwhile()
 	return errors.Join(replacement.Commit(t.Context(), table.Change{}), replacement.Close(t.Context()))
 }
