@@ -41,7 +41,7 @@ type Column struct {
 	Type      string `json:"type"`
 	Bytes     int64  `json:"bytes"`
 	Partition bool   `json:"partition,omitempty"`
-	// Depth is the number of row groups that a search for one value must read, on average: 1 when
+	// Depth is the number of row groups that a search for one value may have to read: 1 when
 	// the column is in order, and all of them when it is in none. It is 0 if the column cannot prune.
 	Depth float64 `json:"overlap_depth"`
 	// Unbounded counts the row groups that have no min and max.
@@ -79,34 +79,39 @@ func (t *Table) Inspect() Inspection {
 	return inspection
 }
 
-// overlap probes each unit in the middle of its range, and counts the units that span that point.
-// The middle is by rank among all the units' ends, which needs no arithmetic on the column's type.
+// overlap finds, within each unit's range, the most units that span one value, and averages that.
 func overlap(units []table.Unit, column int) (depth float64, unbounded int) {
+	var ranges []*value.Bounds
 	var mins, maxes []value.Value
 	for _, unit := range units {
 		if bounds := &unit.Bounds[column]; bounds.Known {
-			mins, maxes = append(mins, bounds.Min), append(maxes, bounds.Max)
+			ranges, mins, maxes = append(ranges, bounds), append(mins, bounds.Min), append(maxes, bounds.Max)
 		} else if !bounds.OnlyNulls {
 			unbounded++
 		}
 	}
-	ends := slices.Concat(mins, maxes)
-	for _, values := range [][]value.Value{mins, maxes, ends} {
-		slices.SortFunc(values, value.Compare)
-	}
-	for _, unit := range units {
-		bounds := &unit.Bounds[column]
-		if !bounds.Known {
-			continue
+	slices.SortFunc(mins, value.Compare)
+	slices.SortFunc(maxes, value.Compare)
+	slices.SortFunc(ranges, func(a, b *value.Bounds) int { return value.Compare(a.Max, b.Max) })
+	spanning := func(v value.Value) int { return Below(mins, v.Next()) - Below(maxes, v) }
+	// The depth rises only at a min. Probing just above it keeps neighbours that merely touch apart.
+	// peaks are the mins passed so far that no later one outdoes, so their depths descend.
+	var peaks []value.Value
+	passed, total := 0, 0
+	for _, r := range ranges {
+		for ; passed < len(mins) && mins[passed].Less(r.Max); passed++ {
+			for len(peaks) > 0 && spanning(peaks[len(peaks)-1].Next()) <= spanning(mins[passed].Next()) {
+				peaks = peaks[:len(peaks)-1]
+			}
+			peaks = append(peaks, mins[passed])
 		}
-		// Probing just above an end keeps neighbours that merely touch from counting.
-		probe := bounds.Min
-		if bounds.Min != bounds.Max {
-			probe = ends[(Below(ends, bounds.Min.Next())+Below(ends, bounds.Max)-1)/2].Next()
+		if r.Min.Less(r.Max) {
+			total += spanning(peaks[Below(peaks, r.Min)].Next())
+		} else {
+			total += spanning(r.Min)
 		}
-		depth += float64(Below(mins, probe.Next())-Below(maxes, probe)) / float64(len(mins))
 	}
-	return depth + float64(unbounded), unbounded
+	return float64(total)/float64(max(len(ranges), 1)) + float64(unbounded), unbounded
 }
 
 // Below counts the sorted values that are less than v.

@@ -23,6 +23,8 @@ type Reading struct {
 	Rows   float64 `json:"rows"`
 	Groups float64 `json:"row_groups"`
 	Files  float64 `json:"files"`
+	// BloomBytes are the Bloom filters that are read to decide.
+	BloomBytes float64 `json:"bloom_bytes"`
 }
 
 // Add counts another reading in, some number of times.
@@ -31,6 +33,7 @@ func (r *Reading) Add(other Reading, times float64) {
 	r.Rows += other.Rows * times
 	r.Groups += other.Groups * times
 	r.Files += other.Files * times
+	r.BloomBytes += other.BloomBytes * times
 }
 
 // Per is the reading of the average query, out of some number.
@@ -119,11 +122,12 @@ func (t *Table) readBlock(ctx context.Context, block []File, scans []workload.Sc
 	readings := make([]Reading, len(hits))
 	for i := range block {
 		file := &block[i]
+		indexes := newIndexes(ctx, file, t.Schema, engine)
 		for hit, number := range hits {
 			scan := &scans[number]
-			readings[hit].Add(file.Read(scan), 1)
+			readings[hit].Add(file.read(scan, func(group int) Reading { return indexes.read(group, scan) }), 1)
 		}
-		if err := ctx.Err(); err != nil {
+		if err := cmp.Or(indexes.close(), ctx.Err()); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -141,6 +145,8 @@ type Measurement struct {
 	UnprunedBytesPerQuery float64 `json:"unpruned_bytes_per_query"`
 	GroupsPerQuery        float64 `json:"row_groups_per_query"`
 	FilesPerQuery         float64 `json:"files_per_query"`
+	// BloomBytesPerQuery are read besides, by an engine that uses Bloom filters.
+	BloomBytesPerQuery float64 `json:"bloom_bytes_per_query,omitempty"`
 	Size
 	// Shapes come costliest first.
 	Shapes []Shape `json:"shapes"`
@@ -183,7 +189,7 @@ func (t *Table) Measure(ctx context.Context, usage workload.Usage, engine target
 	return Measurement{
 		Engine: engine.Name, Queries: usage.Queries, Size: t.Size(), Shapes: rank(slices.Collect(maps.Values(shapes))),
 		BytesPerQuery: average.Bytes, GroupsPerQuery: average.Groups, FilesPerQuery: average.Files,
-		UnprunedBytesPerQuery: unpruned.Per(usage.Queries).Bytes,
+		BloomBytesPerQuery: average.BloomBytes, UnprunedBytesPerQuery: unpruned.Per(usage.Queries).Bytes,
 	}, nil
 }
 

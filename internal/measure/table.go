@@ -29,6 +29,8 @@ type File struct {
 	// Units are its row groups, and Whole is all of them as one. Both count deleted rows.
 	Units []table.Unit
 	Whole table.Unit
+	// HasBloom and HasPageIndex say that some chunk has one.
+	HasBloom, HasPageIndex bool
 }
 
 // Footers reads the statistics of some files of a table.
@@ -49,6 +51,7 @@ func Footers(ctx context.Context, columns schema.Schema, files []table.File) (*T
 				return err
 			}
 			t.Files[i] = NewFile(source, columns, file.Units())
+			t.Files[i].findIndexes(file)
 			return file.Close()
 		})
 	}
@@ -56,6 +59,15 @@ func Footers(ctx context.Context, columns schema.Schema, files []table.File) (*T
 		return nil, err
 	}
 	return t, nil
+}
+
+func (f *File) findIndexes(file *pq.File) {
+	for group, unit := range f.Units {
+		for column := range unit.Bytes {
+			f.HasBloom = f.HasBloom || file.HasBloom(group, column)
+			f.HasPageIndex = f.HasPageIndex || file.HasPageIndex(group, column)
+		}
+	}
 }
 
 // NewFile describes a file by its row groups.
