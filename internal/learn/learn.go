@@ -98,6 +98,9 @@ func Grow(job Job) Grown {
 
 // grow builds a subtree somewhat deeper than the price will keep.
 func (b *builder) grow(set rowSet, box demand.Box, trials int) *node {
+	if len(set.rows)*16 < len(set.bins[0]) && len(set.rows) > 4096 {
+		set = set.thin(len(set.rows))
+	}
 	c := b.cutters.Get().(*cutter)
 	c.count(set, &box)
 	c.tighten(set, &box)

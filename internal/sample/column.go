@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"slices"
 	"sort"
 	"unicode/utf8"
 
@@ -117,22 +118,29 @@ func (c *Column) Separator(rank int) value.Value {
 	return value.OfString(upper.Bytes[:length])
 }
 
-// Bounds gives the statistics that a unit of just these rows would have.
-func (c *Column) Bounds(rows []uint32) value.Bounds {
+// Bounds gives the statistics that some units would have, given each row's unit.
+func (c *Column) Bounds(unitOf []uint32, units int) []value.Bounds {
+	type ranks struct {
+		least, most uint32
+		nulls       bool
+	}
 	null := uint32(c.Values())
-	least, most, nulls := null, uint32(0), false
-	for _, row := range rows {
-		if rank := c.Ranks[row]; rank == null {
-			nulls = true
+	seen := slices.Repeat([]ranks{{least: null}}, units)
+	for row, rank := range c.Ranks {
+		if unit := &seen[unitOf[row]]; rank == null {
+			unit.nulls = true
 		} else {
-			least, most = min(least, rank), max(most, rank)
+			unit.least, unit.most = min(unit.least, rank), max(unit.most, rank)
 		}
 	}
-	if least == null {
-		return value.BoundsOf(value.Null)
+	all := slices.Repeat([]value.Bounds{value.BoundsOf(value.Null)}, units)
+	for i, unit := range seen {
+		if unit.least != null {
+			most := c.Value(int(unit.most))
+			// The rewriter gives a chunk with a NaN no bounds.
+			plain := c.Type().Kind != value.Float || most != value.NaN
+			all[i] = value.Bounds{Known: plain, Min: c.Value(int(unit.least)), Max: most, NoNulls: !unit.nulls, NoNaNs: plain}
+		}
 	}
-	bounds := value.Bounds{Min: c.Value(int(least)), Max: c.Value(int(most)), NoNulls: !nulls}
-	bounds.NoNaNs = c.Type().Kind != value.Float || bounds.Max != value.NaN
-	bounds.Known = bounds.NoNaNs // the rewriter gives a chunk with a NaN no bounds
-	return bounds
+	return all
 }

@@ -78,7 +78,11 @@ func (s *Sample) independent(filter predicate.Filter) float64 {
 
 // Reach gives the bounds of a drawn column over the sampled rows that pass a filter.
 func (s *Sample) Reach(filter predicate.Filter, column int) value.Bounds {
-	return s.Columns[column].Bounds(s.passing(s.Drawn(filter), s.allRows()))
+	passes := make([]uint32, s.Rows)
+	for _, row := range s.passing(s.Drawn(filter), s.allRows()) {
+		passes[row] = 1
+	}
+	return s.Columns[column].Bounds(passes, 2)[1]
 }
 
 func (s *Sample) allRows() []uint32 {

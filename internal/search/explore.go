@@ -53,17 +53,19 @@ func (e *explorer) column(axis int) schema.Column { return e.few.Schema[e.model.
 // boxesOf gives each block's bounds and its share of the rows.
 func boxesOf(axes [][]uint16, blocks []block) (boxes []demand.Box, shares []float64) {
 	var total float64
-	for _, b := range blocks {
-		var box demand.Box
-		for axis, bins := range axes {
+	boxes = make([]demand.Box, len(blocks))
+	for axis, bins := range axes {
+		for i, b := range blocks {
 			lo, hi := bins[b.rows[0]], bins[b.rows[0]]
 			for _, row := range b.rows {
 				lo, hi = min(lo, bins[row]), max(hi, bins[row])
 			}
-			box[axis] = demand.Span{Lo: lo, Hi: hi}
+			boxes[i][axis] = demand.Span{Lo: lo, Hi: hi}
 		}
+	}
+	for _, b := range blocks {
 		rows := float64(len(b.rows)) * b.weight
-		boxes, shares, total = append(boxes, box), append(shares, rows), total+rows
+		shares, total = append(shares, rows), total+rows
 	}
 	for i := range shares {
 		shares[i] /= total
@@ -119,10 +121,11 @@ func (e *explorer) extend(beam []trial, kind layout.Kind, axes []int, width, max
 			break
 		}
 		// The best start may gain nothing from a second key where another, with few values, goes on to win.
+		// A curve goes on to the end, since a column that is rarely asked for may pay only beside others.
 		second := len(keys[0]) == 2
 		if beam = e.tryAll(best.spec.Partition, kind, keys); beam[0].read < best.read*(1-keyWorth) || second && kind != layout.Sort {
 			best = beam[0]
-		} else if !second {
+		} else if !second && kind == layout.Sort {
 			break
 		}
 	}

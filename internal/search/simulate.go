@@ -72,18 +72,31 @@ func sortWithinParts(s *sample.Sample, keys []value.Vector) []uint32 {
 // groupRows, they are larger.
 func Simulate(s *sample.Sample, l layout.Layout, groupRows int64, rowBytes []float64) ([]table.Unit, error) {
 	blocks, err := arrange(s, l, resolvable(s, groupRows, maxUnits))
+	if err != nil {
+		return nil, err
+	}
 	units := make([]table.Unit, len(blocks))
-	inParallel(len(blocks), func(i int) {
-		rows := float64(len(blocks[i].rows)) * blocks[i].weight
+	for i, b := range blocks {
+		rows := float64(len(b.rows)) * b.weight
 		units[i] = table.Unit{Rows: int64(math.Round(rows)), Bytes: make([]int64, len(s.Schema)), Bounds: make([]value.Bounds, len(s.Schema))}
-		for index, column := range s.Columns {
-			units[i].Bytes[index] = int64(math.Round(rows * rowBytes[index]))
-			if column != nil {
-				units[i].Bounds[index] = column.Bounds(blocks[i].rows)
+		for column, bytes := range rowBytes {
+			units[i].Bytes[column] = int64(math.Round(rows * bytes))
+		}
+	}
+	unitOf := make([]uint32, s.Rows)
+	for i, b := range blocks {
+		for _, row := range b.rows {
+			unitOf[row] = uint32(i)
+		}
+	}
+	inParallel(len(s.Columns), func(column int) {
+		if c := s.Columns[column]; c != nil {
+			for i, bounds := range c.Bounds(unitOf, len(units)) {
+				units[i].Bounds[column] = bounds
 			}
 		}
 	})
-	return units, err
+	return units, nil
 }
 
 // resolvable raises a unit's size until there are not too many, and each has enough sampled rows.
