@@ -39,6 +39,8 @@ type Options struct {
 	Layout *layout.Spec
 	// Compression names the codec that the rewrite will use, or is empty for the default.
 	Compression string
+	// MemoryBytes bounds a rehearsal of the rewrite, as it does the rewrite. Zero is the default.
+	MemoryBytes int64
 	// Costs and LogDays are as the user states them.
 	Costs   rent.Stated
 	LogDays float64

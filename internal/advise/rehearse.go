@@ -50,7 +50,7 @@ func (a *Advice) rehearse(ctx context.Context, options Options) error {
 		if err := a.orderLeaves(ctx, options, r, near); err != nil {
 			return err
 		}
-		a.adopt(r, near)
+		a.takeUnits(r, near)
 	}
 	if len(far) > 0 {
 		r, err := a.stage(ctx, options, a.Plan.Layout, a.glimpse(), far)
@@ -163,9 +163,9 @@ func (a *Advice) partsOf(groups []sample.Group, l layout.Layout) (parts []rewrit
 	return parts
 }
 
-// adopt takes the rehearsed units themselves, with their true bounds, if they are the whole table's.
+// takeUnits takes the rehearsed units themselves, with their true bounds, if they are the whole table's.
 // A unit that was not encoded takes its bytes for a row from the probes on either side.
-func (a *Advice) adopt(r *rehearsal, columns []int) {
+func (a *Advice) takeUnits(r *rehearsal, columns []int) {
 	if !a.Sample.Complete || len(r.probes) == 0 {
 		a.rescale(r, columns)
 		return
