@@ -110,9 +110,8 @@ func (a *Advice) complete(ctx context.Context, options Options) error {
 	if err := a.index(ctx, options.Target); err != nil {
 		return err
 	}
-	a.find(options.Target)
 	a.explain(options)
-	return nil
+	return a.find(ctx, options)
 }
 
 // draw samples the columns that the log filters or joins on, or that the user's layout names.

@@ -2,6 +2,7 @@ package advise
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,6 @@ import (
 	"floorplan/internal/rules"
 	"floorplan/internal/schema"
 	"floorplan/internal/search"
-	"floorplan/internal/target"
 )
 
 // Explanation is why the advice is what it is, and what else is worth doing.
@@ -157,10 +157,17 @@ func whyBetter(found, rule layout.Spec) string {
 	return "The rules count how often a column is filtered. The replay also sees how much each filter rules out, and which columns move together."
 }
 
-// find lists the faults that the order does not cure.
-func (a *Advice) find(engine target.Target) {
-	a.Findings = append([]findings.Finding{}, findings.Subject{
-		Table: a.Footers, Snapshot: a.Snapshot, Engine: engine, Sample: a.Sample, RowBytes: a.RowBytes,
-		Scans: a.Scans, Queries: a.Queries,
-	}.Find()...)
+// find lists the faults that an order does not cure and, where no order helps, prices a better encoding.
+func (a *Advice) find(ctx context.Context, options Options) error {
+	subject := findings.Subject{
+		Table: a.Footers, Snapshot: a.Snapshot, Engine: options.Target, Sample: a.Sample, RowBytes: a.RowBytes, Scans: a.Scans, Queries: a.Queries,
+	}
+	a.Findings = append([]findings.Finding{}, subject.Find()...)
+	if a.Changes() {
+		return nil
+	}
+	encoding, err := subject.Encoding(ctx, options.Compression)
+	a.Findings = append(a.Findings, encoding...)
+	findings.Rank(a.Findings)
+	return err
 }

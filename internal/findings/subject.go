@@ -34,10 +34,14 @@ func (s Subject) Find() []Finding {
 // maxReplays is how many scans price one finding. More would cost time and change no cure.
 const maxReplays = 48
 
+func (s Subject) few(scans []workload.Scan) []workload.Scan {
+	return search.Thin(scans, maxReplays, s.RowBytes)
+}
+
 // cost averages a figure of some of the log's scans over all of the table's queries.
 func (s Subject) cost(scans []workload.Scan, figure func(*workload.Scan) float64) float64 {
 	var total float64
-	for _, scan := range search.Thin(scans, maxReplays, s.RowBytes) {
+	for _, scan := range s.few(scans) {
 		total += scan.Weight * figure(&scan)
 	}
 	return total / max(1, s.Queries)
