@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"floorplan/internal/schema"
+	"floorplan/internal/seeded"
 	"floorplan/internal/value"
 )
 
@@ -146,7 +147,7 @@ func treeOf(t *rapid.T, leaves int) *Placer {
 }
 
 func TestCutKeepsEveryRowWithinTheBudget(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		leaves := rapid.IntRange(1, 30).Draw(t, "leaves")
 		placer := treeOf(t, leaves)
 		sizes := Sizes{GroupRows: rapid.Int64Range(1, 400).Draw(t, "group rows"), FileRows: rapid.Int64Range(0, 3000).Draw(t, "file rows")}
@@ -182,7 +183,7 @@ func TestCutKeepsEveryRowWithinTheBudget(t *testing.T) {
 }
 
 func TestCutGivesEachLeafOfTheRightSizeOneGroup(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var cells []Cell
 		for leaf := range rapid.IntRange(1, 20).Draw(t, "pairs") {
 			rows := rapid.Int64Range(25, 175).Draw(t, "rows")

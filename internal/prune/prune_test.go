@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"floorplan/internal/predicate"
+	"floorplan/internal/seeded"
 	"floorplan/internal/value"
 )
 
@@ -64,7 +65,7 @@ func exactBounds(rows [][]value.Value, column int) value.Bounds {
 }
 
 func TestNeverSkipsAMatchingRow(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) []value.Value {
 			return []value.Value{rapid.SampledFrom(domains[0]).Draw(t, "float"), rapid.SampledFrom(domains[1]).Draw(t, "text")}
 		}), 2, 4).Draw(t, "rows")

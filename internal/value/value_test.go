@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"floorplan/internal/seeded"
 )
 
 func TestValuesOrderAsSQLDoes(t *testing.T) {
@@ -47,7 +49,7 @@ func TestFloatsKeepTheirOrder(t *testing.T) {
 	if OfFloat(math.Copysign(0, -1)) != OfFloat(0) || OfFloat(-math.NaN()) != NaN {
 		t.Error("the zeros, or the NaNs, differ")
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		a, b := rapid.Float64().Draw(t, "a"), rapid.Float64().Draw(t, "b")
 		if Compare(OfFloat(a), OfFloat(b)) != cmp.Compare(a, b) || OfFloat(a).Float() != a {
 			t.Fatal("order or value lost")
