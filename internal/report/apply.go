@@ -13,7 +13,7 @@ func Applied(t *Text, r apply.Result) {
 	}
 	switch {
 	case r.Parts == 0 && r.To == "":
-		t.Verdict("Nothing to rewrite: %s is already laid out as %s.", r.Table, r.Layout)
+		t.Verdict("Nothing to do: %s has no file left to rewrite as %s.", r.Table, r.Layout)
 		return
 	case r.DryRun:
 		t.Verdict("Would rewrite %s %s as %s.", r.Table, where, r.Layout)
