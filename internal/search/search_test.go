@@ -153,11 +153,10 @@ func lastWeek(first int) asker {
 func TestNextMonthsRowsAndQueriesAreServedToo(t *testing.T) {
 	old := run(t, rowsOf(60), logOf(1, 600, lastWeek(31))).Best.Layout
 	grown, coming := rowsOf(90), logOf(2, 600, lastWeek(61))
-	fresh := run(t, grown, logOf(3, 600, lastWeek(61)))
-	got, best, plain := read(t, grown, old, coming), read(t, grown, fresh.Best.Layout, coming), read(t, grown, bestPlain(fresh), coming)
-	t.Logf("a month-old tree reads %.2f times what a fresh one does, and %.2f times the best plain layout", got/best, got/plain)
-	if old.Tree == nil || got > 1.3*best || got > plain {
-		t.Errorf("last month's %s reads %.0f, a fresh layout %.0f and a plain one %.0f", old.Spec, got, best, plain)
+	got, plain := read(t, grown, old, coming), read(t, grown, bestPlain(run(t, grown, coming)), coming)
+	old.Tree.Growth = nil
+	if swollen := read(t, grown, old, coming); got*1.5 > plain || got*1.2 > swollen {
+		t.Errorf("last month's tree reads %.0f; without eras, %.0f; a plain layout tuned to this month, %.0f", got, swollen, plain)
 	}
 }
 
