@@ -70,6 +70,11 @@ func NewShape(files []*File, projection, keys []int) (*Shape, []Source, error) {
 		}
 		variants, variantOf[i] = append(variants, v), len(variants)
 	}
+	if projection == nil {
+		if err := addAbsent(union, files[0]); err != nil {
+			return nil, nil, err
+		}
+	}
 	s := &Shape{columns: files[0].columns, elements: union.flatten(nil)}
 	s.properties = mergeProperties(files, s.elements)
 	union.setLevels()

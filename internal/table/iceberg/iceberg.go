@@ -25,6 +25,7 @@ type Table struct {
 	// catalog is nil for a table that was opened by its metadata file, and so cannot be changed.
 	catalog icetable.CatalogIO
 	load    func(context.Context) (*icetable.Table, error)
+	store   func(*icetable.Table) storage.Store
 }
 
 // Open finds namespace.table in the catalog at a URI.
@@ -41,7 +42,7 @@ func Open(ctx context.Context, catalogURI, name string) (*Table, error) {
 }
 
 func inCatalog(found icetable.CatalogIO, name icetable.Identifier) *Table {
-	return &Table{name: name, catalog: found, load: func(ctx context.Context) (*icetable.Table, error) {
+	return &Table{name: name, catalog: found, store: storeOf, load: func(ctx context.Context) (*icetable.Table, error) {
 		loaded, err := found.LoadTable(ctx, name)
 		return loaded, loadError(name, err)
 	}}
@@ -67,7 +68,7 @@ func OpenFile(location string) *Table {
 	folder, _ := storage.Split(location)
 	home, _ := storage.Split(folder)
 	_, name := storage.Split(home)
-	return &Table{name: []string{name}, load: func(ctx context.Context) (*icetable.Table, error) {
+	return &Table{name: []string{name}, store: storeOf, load: func(ctx context.Context) (*icetable.Table, error) {
 		loaded, err := icetable.NewFromLocation(ctx, []string{name}, location, iceio.LoadFSFunc(storeProperties(), location), nil)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s as Iceberg metadata: %w", location, err)

@@ -70,7 +70,7 @@ type newFile struct {
 
 // examine reads a staged file's footer.
 func (s *state) examine(ctx context.Context, staged table.Staged) (*newFile, error) {
-	opened, err := pq.Open(ctx, table.File{Location: staged.Location, Size: staged.Size, Open: staged.Open}, s.columns)
+	opened, err := pq.Open(ctx, table.File{Location: staged.Location, Size: staged.Size, Open: staged.Open, Constants: staged.Place.Like.Constants}, s.columns)
 	if err != nil {
 		return nil, err
 	}

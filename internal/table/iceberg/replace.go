@@ -180,5 +180,5 @@ func (t *Table) Record(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return table.ReadRecord(ctx, storeOf(loaded), location)
+	return table.ReadRecord(ctx, t.store(loaded), location)
 }

@@ -20,11 +20,12 @@ type branch struct {
 	path schema.Path
 	// stored lists every path that the field may have in a file without ids.
 	stored   []schema.Path
+	ids      []int
 	repeated bool
 }
 
-func (b branch) descend(name string, storedNames ...string) branch {
-	next := branch{path: append(slices.Clip(b.path), name), repeated: b.repeated}
+func (b branch) descend(id int, name string, storedNames ...string) branch {
+	next := branch{path: append(slices.Clip(b.path), name), ids: append(slices.Clip(b.ids), id), repeated: b.repeated}
 	for _, parent := range b.stored {
 		for _, stored := range storedNames {
 			next.stored = append(next.stored, append(slices.Clip(parent), stored))
@@ -37,20 +38,20 @@ func leavesOf(parent branch, fields []ice.NestedField, mapping []ice.MappedField
 	var columns schema.Schema
 	for _, field := range fields {
 		names, within := mappedNames(field, mapping)
-		at := parent.descend(field.Name, names...)
+		at := parent.descend(field.ID, field.Name, names...)
 		switch nested := field.Type.(type) {
 		case *ice.StructType:
 			columns = append(columns, leavesOf(at, nested.Fields(), within)...)
 		case *ice.ListType:
 			at.repeated = true
-			columns = append(columns, leavesOf(at.descend("list", "list"), nested.Fields(), within)...)
+			columns = append(columns, leavesOf(at.descend(0, "list", "list"), nested.Fields(), within)...)
 		case *ice.MapType:
 			at.repeated = true
-			columns = append(columns, leavesOf(at.descend("key_value", "key_value"), nested.Fields(), within)...)
+			columns = append(columns, leavesOf(at.descend(0, "key_value", "key_value"), nested.Fields(), within)...)
 		default:
 			columns = append(columns, schema.Column{
 				Path: at.path, Type: typeOf(field.Type), Repeated: at.repeated, FieldID: field.ID,
-				Stored: at.stored[0], Aliases: at.stored[1:],
+				Stored: at.stored[0], Aliases: at.stored[1:], GroupIDs: parent.ids,
 			})
 		}
 	}

@@ -88,7 +88,7 @@ func (t *Table) Snapshot(ctx context.Context) (*table.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := storeOf(s.Table)
+	store := t.store(s.Table)
 	snapshot := &table.Snapshot{
 		Format: table.Iceberg, Name: t.name[len(t.name)-1], Identity: s.Metadata().TableUUID().String(),
 		Schema: s.columns, Properties: s.Properties(), Statistics: s.statistics(),

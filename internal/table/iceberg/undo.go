@@ -40,7 +40,7 @@ func (t *Table) Undo(ctx context.Context, _ table.CommitOptions) (event table.Ev
 	if err != nil {
 		return event, err
 	}
-	store := storeOf(now.Table)
+	store := t.store(now.Table)
 	staging, err := t.stage(store, now, table.Intent{})
 	if err != nil {
 		return event, err

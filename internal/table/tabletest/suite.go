@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -218,11 +219,20 @@ func conflictInOnePart(w *world) {
 	}
 }
 
+// contents tells files apart by their rows, since a format may put back copies under new names.
+func (w *world) contents() (files []string) {
+	snapshot := w.snapshot()
+	for _, file := range snapshot.Files {
+		files = append(files, fmt.Sprint(file.Size, Read(w, snapshot.Schema, file)))
+	}
+	return files
+}
+
 func undoes(w *world) {
 	w.deleteFirst()
-	first := locationsOf(w.snapshot())
+	first := w.contents()
 	w.rewrite(inParts(w.job("sort(value)")))
-	second := locationsOf(w.snapshot())
+	second := w.contents()
 	w.rewrite(w.job("sort(id)"))
 	w.append("", "eu")
 	w.writer.Checkpoint()
@@ -230,7 +240,7 @@ func undoes(w *world) {
 		event, err := w.table().Undo(w.Context(), stated)
 		Must(w, err)
 		w.checkRows()
-		appended := slices.DeleteFunc(locationsOf(w.snapshot()), func(location string) bool { return slices.Contains(old, location) })
+		appended := slices.DeleteFunc(w.contents(), func(file string) bool { return slices.Contains(old, file) })
 		if len(appended) != 2 || event.FilesAdded != len(old) {
 			w.Fatalf("after %+v, the files beside the old ones are %v", event, appended)
 		}
