@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"floorplan/internal/progress"
+	"floorplan/internal/querylog"
 )
 
 // Table says where a table is.
@@ -33,7 +34,12 @@ type Log struct {
 	// Dialect is duckdb (the default), postgres, bigquery, spark, trino or snowflake.
 	// A history export implies its own.
 	Dialect string
+	// Columns name a history's columns, where they are not the usual ones.
+	Columns LogColumns
 }
+
+// LogColumns name the columns of a history that hold the SQL, its time and the bytes it scanned.
+type LogColumns = querylog.Columns
 
 // Queries is the workload that a table serves.
 type Queries struct {

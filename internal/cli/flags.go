@@ -19,10 +19,11 @@ var (
 	engines  = []string{"generic", "duckdb", "spark", "trino"}
 )
 
-// logFlags are --queries, --dialect and --log-days.
+// logFlags are --queries and the flags that say how to read it.
 type logFlags struct {
 	paths, dialects []string
 	days            float64
+	columns         floorplan.LogColumns
 }
 
 func addLogFlags(cmd *cobra.Command) *logFlags {
@@ -31,6 +32,9 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 	addChoice(cmd, "dialect", "SQL dialect of all logs, or of each in turn", dialects,
 		func(dialect string) { f.dialects = append(f.dialects, dialect) })
 	cmd.Flags().Float64Var(&f.days, "log-days", 0, "the `N` days that a log without times spans")
+	cmd.Flags().StringVar(&f.columns.Query, "query-column", "", "the `COLUMN` of a history that holds the SQL")
+	cmd.Flags().StringVar(&f.columns.Time, "time-column", "", "the `COLUMN` of a history that says when a query ran")
+	cmd.Flags().StringVar(&f.columns.Bytes, "bytes-column", "", "the `COLUMN` of a history that holds the bytes scanned")
 	return &f
 }
 
@@ -48,6 +52,7 @@ func (f *logFlags) queries() (floorplan.Queries, error) {
 	queries.Days = f.days
 	for i := range queries.Logs {
 		log := &queries.Logs[i]
+		log.Columns = f.columns
 		if len(f.dialects) > 0 {
 			log.Dialect = f.dialects[i%len(f.dialects)]
 		}

@@ -43,7 +43,7 @@ func (t Type) Format(v Value) string {
 	case Float:
 		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
 	case Decimal:
-		return new(big.Rat).SetFrac(t.Unscaled(v), t.scaleFactor()).FloatString(t.Scale)
+		return new(big.Rat).SetFrac(t.Unscaled(v), t.ScaleFactor()).FloatString(t.Scale)
 	case Date:
 		return t.Time(v).Format(time.DateOnly)
 	case Time:
@@ -100,7 +100,8 @@ func (t Type) parse(text string) (Value, error) {
 	}
 }
 
-func (t Type) scaleFactor() *big.Int {
+// ScaleFactor is what turns a decimal into its digits.
+func (t Type) ScaleFactor() *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Scale)), nil)
 }
 
@@ -109,7 +110,7 @@ func (t Type) parseDecimal(text string) (Value, error) {
 	if !ok {
 		return Value{}, strconv.ErrSyntax
 	}
-	number.Mul(number, new(big.Rat).SetInt(t.scaleFactor()))
+	number.Mul(number, new(big.Rat).SetInt(t.ScaleFactor()))
 	if v, fits := t.OfUnscaled(number.Num()); fits && number.IsInt() {
 		return v, nil
 	}

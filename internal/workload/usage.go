@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"floorplan/internal/predicate"
+	"floorplan/internal/sql/filter"
 )
 
 // Usage is what a log does to one table, in terms of that table's schema.
@@ -17,6 +18,8 @@ type Usage struct {
 	Queries float64
 	// First and Last span the whole log. They are zero when it has no times.
 	First, Last time.Time
+	// Unknown lists columns that the table's queries name and that it lacks.
+	Unknown []string
 }
 
 // Scan is one read of the table by one statement.
@@ -44,6 +47,9 @@ type Scan struct {
 type Shape struct {
 	// Text is the SQL with every constant masked and no comments, fit to show.
 	Text string
+	// Example is one real statement of the shape, constants and all, if it only reads. It is for
+	// running, and never for showing.
+	Example string `json:"-"`
 }
 
 // Join is an equality between a column of the scanned table and a column of another.
@@ -56,22 +62,11 @@ type Join struct {
 	Reduces bool
 }
 
-// Blind is a condition that hides a column from statistics, such as strftime(ts, '%Y') = ?.
-type Blind struct {
-	Column int
-	// Text is the condition and Better an equivalent that prunes, or "". Constants are masked.
-	Text, Better string
-	// Filter is what Better would prune with, or the zero Filter.
-	Filter predicate.Filter
-}
+// Blind is a condition that hides a column from statistics.
+type Blind = filter.Blind
 
 // Parameter is a top-level condition whose constants the log lacks.
-type Parameter struct {
-	Column int
-	// Equal counts the unknown values of = or IN. Lower and Upper mark the unknown ends of a range.
-	Equal        int
-	Lower, Upper bool
-}
+type Parameter = filter.Parameter
 
 // WriteKind is the statement that changed a table.
 type WriteKind string

@@ -1,0 +1,78 @@
+package lex
+
+import (
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"strings"
+)
+
+var withClause = regexp.MustCompile(`(?i)^with\s+(recursive\s|\S+\s+as\s*\()`)
+
+// cut returns the first statement of a text and what follows it. A statement ends at a semicolon,
+// or, in a file that has none, where a line starts a query that cannot continue the last one.
+func cut(d Dialect, text string) (statement, rest string) {
+	s := scanner{dialect: d, text: text}
+	first, depth, selected := -1, 0, false
+	var last Token
+	for t := s.next(); t.Kind != End; last, t = t, s.next() {
+		if t.Kind == Symbol && t.Text == ";" {
+			if first >= 0 {
+				return text[first:s.start], text[s.at:]
+			}
+			continue
+		}
+		if first < 0 {
+			first = s.start
+		}
+		if depth += t.Depth(); depth != 0 || t.Kind != Word {
+			continue
+		}
+		if selected && (text[s.start-1] == '\n' || text[s.start-1] == '\r') && startsAnother(last, t, text[s.start:]) {
+			return text[first:s.start], text[s.start:]
+		}
+		selected = selected || t.Is("select")
+	}
+	if first < 0 {
+		return "", ""
+	}
+	return text[first:], ""
+}
+
+func startsAnother(last, t Token, rest string) bool {
+	continues := last.Is("union", "except", "intersect", "minus", "all", "distinct", "name", "corresponding", "|>")
+	return !continues && (t.Is("select") || t.Is("with") && withClause.MatchString(rest[:min(len(rest), 256)]))
+}
+
+// Split yields the statements of a stream, in memory that does not grow with it. Of a statement
+// past MaxBytes it yields only the start, which is still past the limit.
+func Split(d Dialect, r io.Reader) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		var text string
+		more, skipping := true, false
+		for more || text != "" {
+			if more && len(text) <= MaxBytes {
+				var buffer strings.Builder
+				buffer.WriteString(text)
+				_, err := io.CopyN(&buffer, r, 2*MaxBytes)
+				if text, more = buffer.String(), err == nil; err != nil && !errors.Is(err, io.EOF) {
+					yield("", err)
+					return
+				}
+			}
+			if skipping {
+				var ended bool
+				_, text, ended = strings.Cut(text, ";")
+				skipping = !ended
+				continue
+			}
+			var statement string
+			statement, text = cut(d, text)
+			skipping = len(statement) > MaxBytes && text == ""
+			if statement != "" && !yield(statement, nil) {
+				return
+			}
+		}
+	}
+}

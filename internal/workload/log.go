@@ -1,0 +1,251 @@
+package workload
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"floorplan/internal/progress"
+	"floorplan/internal/querylog"
+	"floorplan/internal/sql/lex"
+	"floorplan/internal/sql/parse"
+	"floorplan/internal/sql/resolve"
+	"floorplan/internal/sql/script"
+	"floorplan/internal/sql/tree"
+)
+
+// maxShapes bounds the parsed statements that a log keeps, at a few kilobytes each.
+const maxShapes = 200_000
+
+// Log is a query log, parsed but not yet tied to any table. The zero Log is empty and ready.
+// Each shape is parsed once, and of its statements only a sample of the constants is kept.
+type Log struct {
+	// Now is what CURRENT_DATE means in statements without a time. It defaults to the log's last
+	// time, and then to the present.
+	Now time.Time
+
+	shapes  []*shape
+	byKey   map[string]*shape
+	scripts map[string]*tally
+	// views are filed under the lower case of their own name, the latest last.
+	views       map[string][]*resolve.View
+	leftOut     map[querylog.Omission]int64
+	entries     int
+	first, last time.Time
+	keptBytes   int
+
+	session script.Session
+	current lex.Shape
+	key     []byte
+}
+
+// shape is all the statements that have one Shape and ran in one namespace.
+type shape struct {
+	Shape
+	number    int
+	origin    resolve.Origin
+	statement *tree.Statement
+	err       error
+	runs      runs
+	// alone counts the entries that consist of one such statement.
+	alone tally
+}
+
+// tally counts the entries that are made of the same shapes.
+type tally struct {
+	shapes         []*shape
+	entries, bytes int64
+}
+
+// Read parses logs. It is an error for them to hold no query at all.
+func Read(ctx context.Context, sources ...querylog.Source) (*Log, error) {
+	step := progress.Start(ctx, "Reading queries", 0)
+	defer step.Done()
+	log := &Log{}
+	var paths []string
+	for _, source := range sources {
+		paths = append(paths, source.Path)
+		err := querylog.Read(source, func(entry querylog.Entry) error {
+			log.Add(entry)
+			step.Add(1)
+			return ctx.Err()
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(log.tallies()) == 0 {
+		return nil, fmt.Errorf("found no query in %s%s: give a file of SQL, or an engine's query history",
+			strings.Join(paths, ", "), describeOmissions(log.leftOut))
+	}
+	return log, nil
+}
+
+// Add takes in one entry, and returns the number that its scans will have as Scan.Query: entries
+// count from 0, those left out included.
+func (l *Log) Add(e querylog.Entry) int {
+	if l.byKey == nil {
+		l.byKey, l.scripts = map[string]*shape{}, map[string]*tally{}
+		l.views, l.leftOut = map[string][]*resolve.View{}, map[querylog.Omission]int64{}
+	}
+	number, count := l.entries, max(e.Runs, 1)
+	l.entries++
+	l.span(e.Ran)
+	var buffer [1]*shape
+	shapes := buffer[:0]
+	if e.LeftOut == "" {
+		shapes = l.addStatements(e, number, shapes)
+	}
+	if len(shapes) == 0 {
+		l.leftOut[cmp.Or(e.LeftOut, querylog.NoQuery)] += count
+		return number
+	}
+	t := l.tallyOf(shapes)
+	t.entries, t.bytes = t.entries+count, t.bytes+e.Bytes
+	if l.keptBytes > keptBudget {
+		l.thin()
+	}
+	return number
+}
+
+func (l *Log) span(ran time.Time) {
+	if !ran.IsZero() && (l.first.IsZero() || ran.Before(l.first)) {
+		l.first = ran
+	}
+	if ran.After(l.last) {
+		l.last = ran
+	}
+}
+
+// addStatements appends the shapes of an entry's statements, less those that are no queries.
+func (l *Log) addStatements(e querylog.Entry, number int, shapes []*shape) []*shape {
+	if len(e.SQL) > lex.MaxBytes {
+		return append(shapes, l.refused(lex.ErrTooLong))
+	}
+	if !e.Continues {
+		l.session.Reset(cmp.Or(e.Dialect, lex.DuckDB), e.Namespace)
+	}
+	for statement := range l.session.Statements(e.SQL, e.Arguments) {
+		origin := resolve.Origin{Dialect: l.session.Dialect, Namespace: l.session.Namespace, InScript: e.InScript}
+		s := l.shapeOf(statement, origin)
+		switch {
+		case s == nil || errors.Is(s.err, parse.ErrNoQuery):
+			continue
+		case s.err == nil:
+			l.keptBytes += s.runs.add(run{
+				query: number, weight: max(e.Runs, 1), ran: e.Ran, loggedBytes: e.Bytes,
+				rows: cmp.Or(e.WrittenRows, int64(l.current.Rows)), writtenBytes: e.WrittenBytes,
+			}, &l.current)
+		}
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+// shapeOf parses a statement unless its shape is known. It returns nil for a view's definition.
+func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
+	l.current.Load(origin.Dialect, statement)
+	l.key = append(l.key[:0], l.current.Key...)
+	for _, part := range []string{string(origin.Dialect), origin.Namespace[0], origin.Namespace[1]} {
+		l.key = append(append(l.key, 0), part...)
+	}
+	if origin.InScript {
+		l.key = append(l.key, 0)
+	}
+	if s := l.byKey[string(l.key)]; s != nil {
+		return s
+	}
+	if len(l.shapes) >= maxShapes {
+		return l.refused(fmt.Errorf("the log has more than %d shapes: give a shorter one", maxShapes))
+	}
+	origin.Namespace = [2]string{strings.Clone(origin.Namespace[0]), strings.Clone(origin.Namespace[1])}
+	s := &shape{origin: origin}
+	switch s.statement, s.err = parse.Statement(origin.Dialect, l.current.Tokens); {
+	case errors.Is(s.err, parse.ErrNoQuery):
+		return nil
+	case s.err != nil:
+	case s.statement.Effect == tree.Define:
+		l.define(&resolve.View{Statement: s.statement, Origin: origin})
+		return nil
+	case s.statement.Effect == tree.Read:
+		s.Example = statement.String()
+	}
+	s.Text = l.current.Tokens.Masked()
+	return l.file(string(l.key), s)
+}
+
+// refused is the shape of all the statements that were not even looked at, for one reason.
+func (l *Log) refused(reason error) *shape {
+	if s := l.byKey[reason.Error()]; s != nil {
+		return s
+	}
+	return l.file(reason.Error(), &shape{err: reason})
+}
+
+func (l *Log) file(key string, s *shape) *shape {
+	s.number, s.alone.shapes = len(l.shapes), []*shape{s}
+	l.byKey[key], l.shapes = s, append(l.shapes, s)
+	return s
+}
+
+func viewName(v *resolve.View) resolve.Name { return v.Origin.Qualify(v.Target) }
+
+func (l *Log) define(view *resolve.View) {
+	name := viewName(view)
+	key := strings.ToLower(name.Last())
+	others := slices.DeleteFunc(l.views[key], func(old *resolve.View) bool { return slices.Equal(viewName(old).Parts, name.Parts) })
+	l.views[key] = append(others, view)
+}
+
+func (l *Log) view(name resolve.Name) *resolve.View {
+	for _, view := range slices.Backward(l.views[strings.ToLower(name.Last())]) {
+		if resolve.Agree(viewName(view).Parts, name.Parts) {
+			return view
+		}
+	}
+	return nil
+}
+
+func (l *Log) tallyOf(shapes []*shape) *tally {
+	if len(shapes) == 1 {
+		return &shapes[0].alone
+	}
+	l.key = l.key[:0]
+	for _, s := range shapes {
+		l.key = binary.AppendUvarint(l.key, uint64(s.number))
+	}
+	t := l.scripts[string(l.key)]
+	if t == nil {
+		t = &tally{shapes: slices.Clone(shapes)}
+		l.scripts[string(l.key)] = t
+	}
+	return t
+}
+
+func (l *Log) tallies() []*tally {
+	var all []*tally
+	for _, s := range l.shapes {
+		if s.alone.entries > 0 {
+			all = append(all, &s.alone)
+		}
+	}
+	for _, t := range l.scripts {
+		all = append(all, t)
+	}
+	return all
+}
+
+// thin halves the longest samples until the log is well within its budget.
+func (l *Log) thin() {
+	samples := make([]*runs, len(l.shapes))
+	for i, s := range l.shapes {
+		samples[i] = &s.runs
+	}
+	// What cannot be thinned is not counted, or else every later entry would try again.
+	l.keptBytes = min(thin(samples, keptBudget*3/4, run.size), keptBudget*3/4)
+}
