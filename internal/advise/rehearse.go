@@ -130,7 +130,7 @@ func (a *Advice) stage(ctx context.Context, options Options, l layout.Layout, gr
 	}
 	next := 0
 	for i, unit := range r.units {
-		if unit.Bytes != nil {
+		if slices.ContainsFunc(unit.Bytes, func(bytes int64) bool { return bytes > 0 }) {
 			r.probes[next].unit, next = i, next+1
 		}
 	}
