@@ -46,6 +46,10 @@ type Rewrite struct {
 	SafeWriters bool
 	// Repartition allows the layout's partition to change an Iceberg table's partition spec.
 	Repartition bool
+	// Spark is the address of a Spark Connect server, sc://HOST:PORT, whose cluster is to move the rows.
+	Spark string
+	// Emit, set to SparkSQL, writes nothing and gives the cluster's job as the result's SparkSQL.
+	Emit string
 }
 
 // ApplyOptions name a table and its new layout: one of Plan and Layout.
@@ -121,7 +125,7 @@ func (r Rewrite) check() error {
 	case min(r.BudgetBytes, r.MemoryBytes, r.CommitBytes) < 0:
 		return wrongOptions("a size cannot be negative")
 	}
-	return nil
+	return r.checkSpark()
 }
 
 // job describes the rewrite of a snapshot. Sizes that are not zero replace the plan's.
@@ -138,6 +142,7 @@ func (r Rewrite) job(snapshot *table.Snapshot, planned plan.Table, sizes Sizes) 
 		Repartition: r.Repartition, CommitOptions: table.CommitOptions{SafeWriters: r.SafeWriters}, DryRun: r.DryRun,
 		Settings: apply.Settings{MemoryBytes: r.MemoryBytes, Compression: r.Compression, SkipCheck: r.SkipCheck},
 	}
+	r.handToSpark(&job)
 	if r.To != "" {
 		job.To, err = storage.Locate(r.To)
 	}

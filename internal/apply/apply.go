@@ -14,6 +14,7 @@ import (
 	"floorplan/internal/plan"
 	"floorplan/internal/predicate"
 	"floorplan/internal/progress"
+	"floorplan/internal/storage"
 	"floorplan/internal/table"
 )
 
@@ -43,6 +44,10 @@ type Job struct {
 
 	// Rewriter moves the rows. Nil means this process.
 	Rewriter Rewriter
+	// Emit writes nothing, and gives the job as Result.SparkSQL.
+	Emit bool
+	// Store holds the table, and To.
+	Store storage.Store
 	Settings
 	DryRun bool
 }
@@ -75,7 +80,14 @@ type Result struct {
 	FilesKept int     `json:"files_kept"`
 	BytesKept int64   `json:"bytes_kept"`
 	Seconds   float64 `json:"seconds"`
+	// SparkSQL is the whole job, for someone else to submit. It holds values from the table.
+	SparkSQL string `json:"spark_sql,omitempty"`
+	// Register is the SQL that tells Spark's catalog of a new folder's buckets.
+	Register string `json:"register_sql,omitempty"`
 }
+
+// Script is the job that was asked for instead of a rewrite, if one was.
+func (r Result) Script() string { return r.SparkSQL }
 
 // Run does a job. With an error, the result still counts what was committed before it.
 func Run(ctx context.Context, job Job) (Result, error) {
@@ -110,18 +122,25 @@ func (j Job) run(ctx context.Context) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if err := j.checkRoom(ctx, work); err != nil {
-		return result, err
+	if !j.Emit {
+		if err := j.checkRoom(ctx, work); err != nil {
+			return result, err
+		}
 	}
 	r := runner{job: j, replacement: replacement, rewrite: rewrite, result: j.untouched(work)}
-	if j.DryRun {
+	if r.result.DryRun {
 		r.result.count(work.Parts)
 		for _, part := range work.Parts {
 			r.result.Rows += part.Rows
 		}
-		return r.result, nil
+		if j.Emit {
+			r.result.SparkSQL, err = j.script(ctx, work, r.result)
+		}
+		return r.result, err
 	}
-	err = r.run(ctx, work)
+	if err = r.run(ctx, work); err == nil {
+		r.result.Register, err = j.registerResult(ctx, r.result)
+	}
 	return r.result, err
 }
 
@@ -141,7 +160,7 @@ func (j Job) addsFolders() bool {
 func (j Job) untouched(work *Work) Result {
 	return Result{
 		Table: j.Snapshot.Name, Format: j.Snapshot.Format, Layout: j.Plan.Layout.Spec, Sizes: work.Sizes, To: j.To,
-		DryRun: j.DryRun, Checked: !j.SkipCheck, FilesKept: len(j.Snapshot.Files), BytesKept: bytesOf(j.Snapshot.Files),
+		DryRun: j.DryRun || j.Emit, Checked: !j.SkipCheck, FilesKept: len(j.Snapshot.Files), BytesKept: bytesOf(j.Snapshot.Files),
 	}
 }
 

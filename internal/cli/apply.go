@@ -52,6 +52,8 @@ func addRewriteFlags(cmd *cobra.Command, r *floorplan.Rewrite) {
 	flags.BoolVar(&r.SkipCheck, "skip-check", false, "publish without reading the new files back")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "show what would be rewritten, and write nothing")
 	flags.BoolVar(&r.Repartition, "repartition", false, "let the layout change an Iceberg table's partition spec")
+	flags.StringVar(&r.Spark, "spark", "", "rewrite on the cluster of a Spark Connect server, at this `sc://HOST:PORT`")
+	addChoice(cmd, "emit", "print the rewrite as a job to submit yourself", []string{floorplan.SparkSQL}, func(name string) { r.Emit = name })
 	addSafeWritersFlag(cmd, &r.SafeWriters)
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if limit := r.Memory(); limit > 0 {

@@ -17,6 +17,11 @@ func show[R any](a *app, result R, describe func(*report.Text, R)) error {
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(result)
 	}
+	// A job that the user asked for is all of the output, so that it can be sent to a file.
+	if emitted, ok := any(result).(interface{ Script() string }); ok && emitted.Script() != "" {
+		_, err := os.Stdout.WriteString(emitted.Script())
+		return err
+	}
 	text := report.Text{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 	describe(&text, result)
 	_, err := text.WriteTo(os.Stdout)

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"floorplan/internal/apply"
 	"floorplan/internal/phrase"
 )
@@ -30,6 +32,12 @@ func Applied(t *Text, r apply.Result) {
 		t.Line("Left alone: %s.", filesOf(r.FilesKept, r.BytesKept))
 	}
 	t.Note("%s", assurance(r))
+	if r.Register != "" {
+		t.Heading("Spark skips a join's shuffle only for a table in its catalog:")
+		for line := range strings.Lines(r.Register) {
+			t.Line("%s", strings.TrimSuffix(line, "\n"))
+		}
+	}
 }
 
 func assurance(r apply.Result) string {

@@ -176,13 +176,8 @@ func (s *sink) sortedBy(g *rowGroup) []int {
 // open starts a file for the rows that have some fences.
 func (s *sink) open(fences []value.Value) error {
 	p := s.part
-	place := table.Place{Like: p.Files[0], Group: p.index, Sequence: len(s.files), Period: value.Null}
-	if len(fences) > 0 && p.Layout.Spec.Partition != nil {
-		place.Period = fences[0]
-	}
-	if len(fences) > 0 && p.Layout.Spec.Kind == layout.Bucket {
-		place.Bucket = int(fences[len(fences)-1].Word)
-	}
+	place := table.PlaceOf(p.Layout.Spec, len(s.files), fences)
+	place.Like, place.Group = p.Files[0], p.index
 	staged, out, err := p.Output.Create(s.ctx, place)
 	if err != nil {
 		return err

@@ -89,7 +89,7 @@ func require(f pq.Field, x string) string {
 		if f.Type.Value.Wide() {
 			zero, _ = f.Type.Value.Parse("00") // a text, a binary and a decimal alike
 		}
-		unreached = fmt.Sprintf("CAST(%s AS %s)", constant(f.Type.Value, zero), typeOf(f))
+		unreached = constant(f.Type.Value, zero)
 	}
 	return fmt.Sprintf("coalesce(%s, raise_error('a required column holds NULL'), %s)", x, unreached)
 }

@@ -43,35 +43,35 @@ func (p *Program) Run(ctx context.Context, session Session, store storage.Store,
 		return nil, err
 	}
 	var c cut
-	stages := []struct {
-		label string
-		run   func() error
-	}{
-		{"Placing rows on Spark", func() error {
-			if c, err = p.place(ctx, session); err != nil {
-				return err
-			}
-			return execAll(ctx, session, p.findStarts(c))
-		}},
-		{"Rewriting on Spark", func() error { return execAll(ctx, session, p.writeFolder(to, c)) }},
-		{"Checking on Spark", func() error {
+	err = during(ctx, "Placing rows on Spark", func() (err error) {
+		c, err = p.place(ctx, session)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := during(ctx, "Rewriting on Spark", func() error { return execAll(ctx, session, p.writeFolder(to, c)) }); err != nil {
+		progress.Warn(ctx, "nothing that Spark was writing is committed; its folder is removed, but if its last tasks make it again, delete %s", folder)
+		return nil, err
+	}
+	if !p.SkipCheck {
+		err = during(ctx, "Checking on Spark", func() error {
 			_, err := session.Query(ctx, p.check("floorplan_target"))
 			return err
-		}},
+		})
 	}
-	if p.SkipCheck {
-		stages = stages[:len(stages)-1]
-	}
-	for _, stage := range stages {
-		step := progress.Start(ctx, stage.label, 0)
-		err := stage.run()
-		if step.Done(); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	return p.verify(ctx, store, folder, c)
 }
 
+func during(ctx context.Context, label string, do func() error) error {
+	defer progress.Start(ctx, label, 0).Done()
+	return do()
+}
+
+// place decides the cut, and leaves the session knowing where its files start.
 func (p *Program) place(ctx context.Context, session Session) (cut, error) {
 	if err := execAll(ctx, session, p.setup); err != nil {
 		return cut{}, err
@@ -80,7 +80,11 @@ func (p *Program) place(ctx context.Context, session Session) (cut, error) {
 	if err != nil {
 		return cut{}, err
 	}
-	return p.cut(counts)
+	c, err := p.cut(counts)
+	if err != nil {
+		return cut{}, err
+	}
+	return c, execAll(ctx, session, p.findStarts(c))
 }
 
 func execAll(ctx context.Context, session Session, statements []string) error {

@@ -65,20 +65,15 @@ func bucketKey(columns schema.Schema, spec layout.Spec) (string, error) {
 //
 // They do not say SORTED BY, which to Spark means NULL first, and which it ignores by default.
 func Register(ctx context.Context, folder *table.Snapshot, tableName string, spec layout.Spec) ([]string, error) {
-	if len(folder.Files) == 0 {
-		return nil, errors.New("the table has no files")
-	}
 	at, badFolder := addressOf(folder.Location)
 	key, badKey := bucketKey(folder.Schema, spec)
 	if err := errors.Join(badFolder, badKey); err != nil {
 		return nil, err
 	}
-	f, err := pq.Open(ctx, folder.Files[0], folder.Schema)
+	fields, err := storedFields(ctx, folder)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	fields := slices.DeleteFunc(f.Fields(), func(f pq.Field) bool { return f.Columns == nil || folder.Schema[f.Columns[0]].Partition })
 	if err := walk(fields, readable); err != nil {
 		return nil, err
 	}
@@ -96,4 +91,27 @@ func Register(ctx context.Context, folder *table.Snapshot, tableName string, spe
 	}
 	create += fmt.Sprintf(" CLUSTERED BY (%s) INTO %d BUCKETS\nLOCATION %s", key, spec.Buckets, text(at.String()))
 	return append([]string{create}, after...), nil
+}
+
+// storedFields finds a file that has all of a table's columns in the table's types, and gives those
+// of its fields that are not the partition's.
+func storedFields(ctx context.Context, t *table.Snapshot) ([]pq.Field, error) {
+	stored := func(columns schema.Schema) schema.Schema {
+		return slices.DeleteFunc(slices.Clone(columns), func(c schema.Column) bool {
+			return slices.ContainsFunc(t.Schema.Under(c.Path), func(i int) bool { return t.Schema[i].Partition })
+		})
+	}
+	for _, file := range t.Files {
+		f, err := pq.Open(ctx, file, t.Schema)
+		if err == nil {
+			err = f.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.EqualFunc(stored(f.Schema()), stored(t.Schema), func(a, b schema.Column) bool { return a.Type == b.Type }) {
+			return slices.DeleteFunc(f.Fields(), func(f pq.Field) bool { return f.Columns == nil || t.Schema[f.Columns[0]].Partition }), nil
+		}
+	}
+	return nil, errors.New("no file has all of the table's columns")
 }

@@ -82,6 +82,18 @@ type Place struct {
 	Name string
 }
 
+// PlaceOf begins the Place of a part's nth new file, whose rows have some values of a layout's fences.
+func PlaceOf(spec layout.Spec, nth int, fences []value.Value) Place {
+	place := Place{Sequence: nth, Period: value.Null}
+	if len(fences) > 0 && spec.Partition != nil {
+		place.Period = fences[0]
+	}
+	if len(fences) > 0 && spec.Kind == layout.Bucket {
+		place.Bucket = int(fences[len(fences)-1].Word)
+	}
+	return place
+}
+
 // Staged is a file that is written, or being written, but not committed.
 type Staged struct {
 	Place    Place

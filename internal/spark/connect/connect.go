@@ -27,9 +27,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 )
 
-// ErrAddress says that a connection string is malformed. It does not repeat the string, which may hold a token.
-var ErrAddress = errors.New("a Spark Connect address reads sc://HOST:PORT, or sc://HOST:PORT/;token=TOKEN")
-
 const (
 	releaseWait = 30 * time.Second
 	// pingEvery is as often as a gRPC server allows by default. Without pings, a silent network would hang a job for ever.
@@ -45,11 +42,20 @@ type Session struct {
 	id string
 }
 
-// Open prepares a session. The first statement connects.
-func Open(ctx context.Context, address string) (*Session, error) {
+// Parse reads a connection string. Its error does not repeat the string, which may hold a token.
+func Parse(address string) (*channel.BaseBuilder, error) {
 	parsed, err := channel.NewBuilder(address)
 	if err != nil {
-		return nil, ErrAddress
+		return nil, errors.New("a Spark Connect address reads sc://HOST:PORT, or sc://HOST:PORT/;token=TOKEN")
+	}
+	return parsed, nil
+}
+
+// Open prepares a session. The first statement connects.
+func Open(ctx context.Context, address string) (*Session, error) {
+	parsed, err := Parse(address)
+	if err != nil {
+		return nil, err
 	}
 	s := &Session{address: parsed}
 	if s.spark, err = sql.NewSessionBuilder().WithChannelBuilder(dialer{parsed, s}).Build(ctx); err != nil {

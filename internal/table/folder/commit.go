@@ -119,7 +119,7 @@ type export struct {
 // Export is Snapshot.Begin, with Intent.To, for a format whose copy is plain Parquet. Every file must
 // be rewritten, since its deletes and its column mapping are kept outside it.
 func Export(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent) (table.Replacement, error) {
-	d, _, err := plainDestination(ctx, store, snapshot, intent, snapshot.Location, func(like table.File) string { return foldersOf(snapshot.Schema, like) })
+	d, _, err := plainDestination(ctx, store, snapshot, intent, snapshot.Location, func(like table.File) string { return FoldersOf(snapshot.Schema, like) })
 	if err != nil {
 		return nil, err
 	}

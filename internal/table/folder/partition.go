@@ -163,8 +163,8 @@ func segmentOf(key string, v value.Value, text func(value.Value) string) string 
 	return Segment(key, text(v))
 }
 
-// foldersOf names the folders that carry a file's partition values, which the file itself may lack.
-func foldersOf(columns schema.Schema, file table.File) string {
+// FoldersOf names the folders that carry a file's partition values, which the file itself may lack.
+func FoldersOf(columns schema.Schema, file table.File) string {
 	var names []string
 	for i, column := range columns {
 		if column.Partition {
