@@ -90,13 +90,13 @@ best left alone.`,
 
 		// inspect
 
-		// advise
+		a.adviseCommand(),
 
 		a.applyCommand(),
 
 		// measure
 
-		// optimize
+		a.optimizeCommand(),
 
 		// maintain
 

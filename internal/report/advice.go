@@ -7,6 +7,7 @@ import (
 	"floorplan/internal/advise"
 	"floorplan/internal/findings"
 	"floorplan/internal/layout"
+	"floorplan/internal/measure"
 	"floorplan/internal/phrase"
 )
 
@@ -17,8 +18,32 @@ const (
 	shapeWidth   = 70
 )
 
-// Advice words the advice for one table: the verdict, the ranking, the reasons and the findings.
-func Advice(t *Text, a *advise.Advice) {
+// Advised words the advice for each table, and how much of the log it rests on.
+func Advised(t *Text, r advise.Report) {
+	for _, a := range r.Tables {
+		advice(t, a)
+	}
+	t.Gap()
+	paragraph(t.Note, "", "", basis(r))
+}
+
+// Proof sets what a rewritten table reads against what it read, and against the prediction.
+func Proof(t *Text, a *advise.Advice, measured measure.Measurement) {
+	t.Verdict("%s", proof(a, measured))
+	t.Note("Measured on the new files' statistics. The prediction was %s.", phrase.Bytes(a.BytesAfter))
+}
+
+func proof(a *advise.Advice, measured measure.Measurement) string {
+	return fmt.Sprintf("A query now reads %s, where it read %s: %s.",
+		phrase.Bytes(measured.BytesPerQuery), phrase.Bytes(a.BytesBefore), phrase.Change(a.BytesBefore, measured.BytesPerQuery))
+}
+
+func basis(r advise.Report) string {
+	return fmt.Sprintf("For the %s engine, from %s of %s.", r.Engine, phrase.Count(r.Queries.Understood), phrase.Plural(r.Queries.Total, "query"))
+}
+
+// advice gives the verdict, the ranking, the reasons and the findings.
+func advice(t *Text, a *advise.Advice) {
 	t.Gap()
 	t.Verdict("%s: %s", a.Name, verdict(a))
 	paragraph(t.Line, "", "", summary(a))
@@ -71,9 +96,6 @@ func verdict(a *advise.Advice) string {
 
 // summary gives the verdict's figures, and says which are measured.
 func summary(a *advise.Advice) string {
-	if a.Queries == 0 {
-		return "No query in the log reads it. If the log calls it something else, say so with --name."
-	}
 	today := fmt.Sprintf("The average of %s reads %s today (measured)", phrase.Plural(a.Queries, "query"), phrase.Bytes(a.BytesBefore))
 	if !a.Changes() {
 		return phrase.Sentences(a.Reason.Explain(), today+".", assumptions(a))

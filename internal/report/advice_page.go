@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"floorplan/internal/advise"
+	"floorplan/internal/measure"
 	"floorplan/internal/phrase"
 	"floorplan/internal/report/page"
 )
@@ -16,6 +17,29 @@ const (
 	rankedLayouts = 8
 	pageSQLWidth  = 320
 )
+
+// AdvicePage is the advice as a page, with a chapter for each table.
+func AdvicePage(r advise.Report) page.Page {
+	p := page.Page{Basis: basis(r)}
+	var names []string
+	for _, a := range r.Tables {
+		names, p.Chapters = append(names, a.Name), append(p.Chapters, adviceChapter(a))
+	}
+	p.Title = "A layout for " + phrase.List(names)
+	return p
+}
+
+// OptimizedPage is the advice for one table, led by what was measured if it was rewritten.
+func OptimizedPage(r advise.Report, measured *measure.Measurement) page.Page {
+	p := AdvicePage(r)
+	if measured != nil {
+		a, chapter := r.Tables[0], &p.Chapters[0]
+		chapter.Verdict, chapter.Summary = proof(a, *measured), fmt.Sprintf("The table was rewritten as %s. The rest of this page is the advice that led to it.", a.Layout)
+		chapter.Stats[0] = page.Stat{Label: "A query now reads", Value: phrase.Bytes(measured.BytesPerQuery), Note: "measured; predicted " + phrase.Bytes(a.BytesAfter)}
+		chapter.Stats[1].Label = "A query read before"
+	}
+	return p
+}
 
 // adviceChapter is the advice for one table: the verdict, then what it rests on.
 func adviceChapter(a *advise.Advice) page.Chapter {

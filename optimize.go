@@ -1,0 +1,68 @@
+package floorplan
+
+import (
+	"context"
+	"fmt"
+
+	"floorplan/internal/apply"
+	"floorplan/internal/measure"
+	"floorplan/internal/target"
+)
+
+// OptimizeOptions name a table, what it is to be laid out for, and where the result goes.
+type OptimizeOptions struct {
+	Table Table
+	Criteria
+	Rewrite
+}
+
+// Optimized is the advice, the rewrite and the proof.
+type Optimized struct {
+	Advised
+	// Applied is nil when the table is best left alone, and Measured when nothing was written.
+	Applied  *Applied             `json:"applied,omitempty"`
+	Measured *measure.Measurement `json:"measured,omitempty"`
+}
+
+// Optimize advises, applies the advice to the snapshot that it was made for, and measures the new
+// files. When the advice is to leave the table alone it writes nothing.
+func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err error) {
+	if err = o.check(); err != nil {
+		return result, err
+	}
+	result.Advised, err = Advise(ctx, AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression})
+	if err != nil || !result.Tables[0].Changes() {
+		return result, err
+	}
+	advice := result.Tables[0]
+	job, err := o.job(advice.Snapshot, advice.Plan, Sizes{})
+	if err != nil {
+		return result, err
+	}
+	applied, err := apply.Run(ctx, job)
+	if result.Applied = &applied; err != nil || o.DryRun {
+		return result, err
+	}
+	measured, err := o.prove(ctx, advice)
+	if err != nil {
+		return result, fmt.Errorf("the rewrite is complete, but measuring it failed: %w", err)
+	}
+	result.Measured = &measured
+	return result, nil
+}
+
+func (o OptimizeOptions) prove(ctx context.Context, advice *Advice) (measure.Measurement, error) {
+	engine, err := target.Named(o.Engine)
+	if err != nil {
+		return measure.Measurement{}, err
+	}
+	rewritten := o.Table
+	if o.To != "" {
+		rewritten = Table{Location: o.To}
+	}
+	_, snapshot, err := rewritten.read(ctx)
+	if err != nil {
+		return measure.Measurement{}, err
+	}
+	return advice.Prove(ctx, snapshot, engine)
+}
