@@ -101,17 +101,28 @@ func ascending(v *value.Vector) bool {
 	return true
 }
 
-// pack fills words with as much of the rows' keys as fits, and returns where it stopped.
-func pack(keys []key, at cursor, rows []uint32, words []uint64) cursor {
-	clear(words)
+// plan finds how much of the rows' keys fits in a word, and gives the cursor after it.
+func plan(keys []key, at cursor, rows []uint32) cursor {
 	if k := &keys[at.key]; k.text != nil {
-		return cursor{key: at.key, offset: k.packText(at.offset, rows, words)}
+		return cursor{key: at.key, offset: at.offset + k.sharedBytes(at.offset, rows) + textBytes}
 	}
 	for free := 64; at.key < len(keys) && keys[at.key].text == nil && keys[at.key].width <= free; at.key++ {
-		keys[at.key].packNumbers(rows, words)
 		free -= keys[at.key].width
 	}
 	return at
+}
+
+// pack fills words with the rows' keys from one cursor to the next.
+func pack(keys []key, at, next cursor, rows []uint32, words []uint64) {
+	clear(words)
+	if k := &keys[at.key]; k.text != nil && !k.allNull(rows) {
+		for i, row := range rows {
+			words[i] = textWord(k.textOf(row)[next.offset-textBytes:])
+		}
+	}
+	for i := at.key; i < next.key; i++ {
+		keys[i].packNumbers(rows, words)
+	}
 }
 
 func (k *key) packNumbers(rows []uint32, words []uint64) {
@@ -144,24 +155,21 @@ func (k *key) packNumbers(rows []uint32, words []uint64) {
 	}
 }
 
-// packText packs the bytes that follow the rows' common prefix, and returns the offset after them.
-// The flag before a text key has parted NULLs from the rest, so the rows are all NULL or none is.
-func (k *key) packText(offset int, rows []uint32, words []uint64) int {
-	if k.nulls != nil && k.nulls[rows[0]] {
-		return textBytes
+// allNull looks at one row, because the flag before a text key has parted NULLs from the rest.
+func (k *key) allNull(rows []uint32) bool { return k.nulls != nil && k.nulls[rows[0]] }
+
+func (k *key) textOf(row uint32) []byte { return k.text.EntryBytes(k.text.EntryOf(int(row))) }
+
+// sharedBytes is the length of the rows' common prefix, from an offset on.
+func (k *key) sharedBytes(offset int, rows []uint32) int {
+	if k.allNull(rows) {
+		return 0
 	}
-	rest := func(row uint32) []byte { return k.text.EntryBytes(k.text.EntryOf(int(row)))[offset:] }
-	prefix := rest(rows[0])
+	prefix := k.textOf(rows[0])[offset:]
 	for i := 1; i < len(rows) && len(prefix) > 0; i++ {
-		for text := rest(rows[i]); !bytes.HasPrefix(text, prefix); {
-			prefix = prefix[:CommonPrefix(prefix, text)]
-		}
+		prefix = prefix[:CommonPrefix(prefix, k.textOf(rows[i])[offset:])]
 	}
-	offset += len(prefix)
-	for i, row := range rows {
-		words[i] = textWord(rest(row))
-	}
-	return offset + textBytes
+	return len(prefix)
 }
 
 func textWord(text []byte) uint64 {

@@ -6,10 +6,8 @@ package order
 
 import (
 	"math/bits"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
+	"floorplan/internal/buffer"
 	"floorplan/internal/value"
 )
 
@@ -35,8 +33,8 @@ func Sort(keys []value.Vector) []uint32 {
 		return rows
 	}
 	s := sorter{
-		keys: prepare(keys), rows: rows, words: make([]uint64, len(rows)),
-		spareRows: make([]uint32, len(rows)), spareWords: make([]uint64, len(rows)),
+		keys: prepare(keys), rows: rows, words: buffer.Large[uint64](nil, len(rows)),
+		spareRows: buffer.Large[uint32](nil, len(rows)), spareWords: buffer.Large[uint64](nil, len(rows)),
 	}
 	s.sortFrom(0, len(rows), cursor{})
 	return rows
@@ -44,7 +42,7 @@ func Sort(keys []value.Vector) []uint32 {
 
 // Unchanged lists rows in the order that they have.
 func Unchanged(count int) []uint32 {
-	rows := make([]uint32, count)
+	rows := buffer.Large[uint32](nil, count)
 	for i := range rows {
 		rows[i] = uint32(i)
 	}
@@ -60,9 +58,17 @@ type sorter struct {
 
 // sortFrom sorts a range whose rows agree on everything before the cursor.
 func (s *sorter) sortFrom(lo, hi int, at cursor) {
-	if hi-lo > 1 && at.key < len(s.keys) {
-		s.sortWords(lo, hi, pack(s.keys, at, s.rows[lo:hi], s.words[lo:hi]))
+	if hi-lo < 2 || at.key == len(s.keys) {
+		return
 	}
+	rows, words := s.rows[lo:hi], s.words[lo:hi]
+	next := plan(s.keys, at, rows)
+	if len(rows) < parallelRows {
+		pack(s.keys, at, next, rows, words)
+	} else {
+		inBlocks(len(rows), func(_, from, to int) { pack(s.keys, at, next, rows[from:to], words[from:to]) })
+	}
+	s.sortWords(lo, hi, next)
 }
 
 func (s *sorter) sortWords(lo, hi int, next cursor) {
@@ -76,40 +82,57 @@ func (s *sorter) sortWords(lo, hi int, next cursor) {
 		s.sortFrom(lo, hi, next.after(least))
 		return
 	}
-	var counters [1 << maxDigitBits]uint32
 	spread := bits.Len64(most - least)
-	digitBits := min(spread, maxDigitBits, bits.Len(uint(hi-lo)))
-	ends := counters[:1<<digitBits]
-	s.distribute(lo, hi, least, uint(spread-digitBits), ends)
-	switch {
-	case digitBits == spread && next.key == len(s.keys):
-	case hi-lo >= parallelRows:
-		s.sortBucketsInParallel(lo, append([]uint32(nil), ends...), next)
-	default:
+	width := min(spread, maxDigitBits, bits.Len(uint(hi-lo)))
+	if hi-lo >= parallelRows {
+		s.sortInParallel(lo, hi, digit{least, uint(spread - width)}, next)
+		return
+	}
+	var counters counters
+	ends, d := counters[:1<<width], digit{least, uint(spread - width)}
+	d.count(s.words[lo:hi], &counters)
+	var start uint32
+	for i, count := range ends {
+		ends[i], start = start, start+count
+	}
+	d.scatter(s.words[lo:hi], s.rows[lo:hi], s.spareWords[lo:], s.spareRows[lo:], &counters)
+	s.takeBack(lo, hi)
+	if width < spread || next.key < len(s.keys) {
 		s.sortBuckets(lo, ends, next)
 	}
 }
 
-// distribute orders a range by one digit, and leaves in ends where each digit's rows end.
-func (s *sorter) distribute(lo, hi int, least uint64, shift uint, ends []uint32) {
-	words, rows := s.words[lo:hi], s.rows[lo:hi]
-	spareWords, spareRows := s.spareWords[lo:hi], s.spareRows[lo:hi]
-	shift &= 63
+// A digit is the leading bits in which some words differ.
+type digit struct {
+	least uint64
+	shift uint
+}
+
+// counters are by digit.
+type counters [1 << maxDigitBits]uint32
+
+func (d digit) of(word uint64) uint64 {
+	return (word - d.least) >> (d.shift & 63) % (1 << maxDigitBits)
+}
+
+func (d digit) count(words []uint64, counts *counters) {
 	for _, w := range words {
-		ends[(w-least)>>shift]++
+		counts[d.of(w)]++
 	}
-	var start uint32
-	for digit, count := range ends {
-		ends[digit] = start
-		start += count
-	}
+}
+
+// scatter moves each word and row to its digit's next position.
+func (d digit) scatter(words []uint64, rows []uint32, toWords []uint64, toRows []uint32, positions *counters) {
+	rows = rows[:len(words)]
 	for i, w := range words {
-		to := &ends[(w-least)>>shift]
-		spareWords[*to], spareRows[*to] = w, rows[i]
-		*to++
+		at := positions[d.of(w)]
+		toWords[at], toRows[at], positions[d.of(w)] = w, rows[i], at+1
 	}
-	copy(words, spareWords)
-	copy(rows, spareRows)
+}
+
+func (s *sorter) takeBack(lo, hi int) {
+	copy(s.words[lo:hi], s.spareWords[lo:hi])
+	copy(s.rows[lo:hi], s.spareRows[lo:hi])
 }
 
 // sortBuckets sorts each stretch of small buckets in one go: they are already nearly in order.
@@ -129,23 +152,6 @@ func (s *sorter) sortBuckets(lo int, ends []uint32, next cursor) {
 		start = end
 	}
 	finishSmall()
-}
-
-func (s *sorter) sortBucketsInParallel(lo int, ends []uint32, next cursor) {
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < len(ends); i = int(taken.Add(1)) - 1 {
-				start := lo
-				if i > 0 {
-					start += int(ends[i-1])
-				}
-				s.sortWords(start, lo+int(ends[i]), next)
-			}
-		})
-	}
-	workers.Wait()
 }
 
 func (s *sorter) breakTies(lo, hi int, next cursor) {
@@ -172,9 +178,17 @@ func insertionSort(words []uint64, rows []uint32) {
 	}
 }
 
-// Extremes gives the least and the greatest of some words.
+// Extremes gives the least and the greatest of some words. Inlined where its results index
+// an array, it would be compiled with branches, and take three times as long.
+//
+//go:noinline
 func Extremes[T uint32 | uint64](words []T) (least, most T) {
 	least = ^T(0)
+	// Four at a time, so that each comparison need not wait for the last.
+	for ; len(words) >= 4; words = words[4:] {
+		least = min(least, min(min(words[0], words[1]), min(words[2], words[3])))
+		most = max(most, max(max(words[0], words[1]), max(words[2], words[3])))
+	}
 	for _, w := range words {
 		least, most = min(least, w), max(most, w)
 	}

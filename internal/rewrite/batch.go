@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ type batch struct {
 	*part
 	pieces []*piece
 	rows   int
+	large  bool
 	// hashes, by piece, are those of rows that the check has yet to count.
 	hashes []rowHashes
 	// keyColumns are by keyLeaves, and keys are the placer's.
@@ -43,11 +45,13 @@ type parcel struct {
 }
 
 func (p *part) newBatch(ctx context.Context, pieces []*piece, leaves []int) (*batch, error) {
-	pieces, err := fetch(ctx, pieces, leaves)
-	b := &batch{part: p, pieces: pieces, hashes: make([]rowHashes, len(pieces))}
+	b := &batch{part: p, large: p.bytesOf(pieces...) > largeBytes/4, hashes: make([]rowHashes, len(pieces))}
 	for _, pc := range pieces {
 		b.rows += pc.rows
 	}
+	b.collect()
+	var err error
+	b.pieces, err = fetch(ctx, pieces, leaves)
 	return b, err
 }
 
@@ -63,14 +67,17 @@ func (p *part) move(ctx context.Context, pieces []*piece, divide func(b *batch, 
 			b.hashes[i].rows = make([]uint64, pc.rows)
 		}
 	}
+	if err := b.loadKeys(ctx); err != nil {
+		return err
+	}
+	b.collect()
 	group, ctx := errgroup.WithContext(ctx)
 	// The other columns start to decode while the keys are sorted.
 	parcels := sync.OnceValues(func() ([]*parcel, error) {
-		if err := b.loadKeys(ctx); err != nil {
-			return nil, err
-		}
-		defer func() { b.keys = nil }()
-		return divide(b, b.sortLive(b.keys))
+		parcels, err := divide(b, b.sortLive(b.keys))
+		b.keys = nil
+		b.collect()
+		return parcels, err
 	})
 	group.Go(func() error {
 		_, err := parcels()
@@ -107,6 +114,14 @@ func (p *part) move(ctx context.Context, pieces []*piece, divide func(b *batch, 
 	}
 	b.addDigest()
 	return nil
+}
+
+// collect frees dead buffers for a large batch's next ones. A collection takes a millisecond or
+// two, and memory new to the process up to a second a gigabyte.
+func (b *batch) collect() {
+	if b.large {
+		runtime.GC()
+	}
 }
 
 // leavesByCost puts the costliest leaf last: row groups are written while it is being encoded.

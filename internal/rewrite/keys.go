@@ -24,10 +24,11 @@ func (b *batch) loadKeys(ctx context.Context) error {
 		if err := b.join(b.keyColumns[i], leaf); err != nil {
 			return err
 		}
+		b.keyColumns[i].Trim()
 	}
 	for _, col := range b.placer.SortedBy() {
 		i := slices.Index(b.placer.Columns(), col)
-		key, err := b.keyVector(i, &b.keyColumns[i].Column)
+		key, err := b.keyVector(i, b.keyColumns[i].Vector())
 		if err != nil {
 			return err
 		}
@@ -37,8 +38,7 @@ func (b *batch) loadKeys(ctx context.Context) error {
 }
 
 // keyVector gives values of one of the placer's columns in the table's type.
-func (b *batch) keyVector(i int, c *column.Column) (value.Vector, error) {
-	v := c.Vector()
+func (b *batch) keyVector(i int, v value.Vector) (value.Vector, error) {
 	err := column.Cast(&v, b.Schema[b.placer.Columns()[i]].Type, false)
 	return v, b.leafError(b.keyLeaves[i], err)
 }
@@ -55,7 +55,7 @@ func (b *batch) deriveKeys(ctx context.Context) error {
 	err := b.workers.each(ctx, len(b.pieces), func(_ *worker, piece int) (err error) {
 		columns := make([]value.Vector, len(b.keyColumns))
 		for i := 0; i < len(columns) && err == nil; i++ {
-			columns[i], err = b.keyVector(i, b.keyColumns[i].Piece(piece))
+			columns[i], err = b.keyVector(i, b.keyColumns[i].Piece(piece).Vector())
 		}
 		if err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sort"
 
@@ -40,7 +39,6 @@ func (p *part) writeLarge(ctx context.Context, pieces []*piece) error {
 	}
 	p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.sizes())
 	for _, some := range p.batches(pieces, p.share(rangeShare)) {
-		runtime.GC()
 		if err := p.write(ctx, some); err != nil {
 			return err
 		}
@@ -69,8 +67,6 @@ func (p *part) writeRanges(ctx context.Context, pieces []*piece) (err error) {
 	defer func() { err = errors.Join(err, file.close()) }()
 	ranges, err := p.distribute(ctx, batches, splits, &file)
 	for i := 0; i < len(ranges) && err == nil; i++ {
-		// The last batch's buffers must be free before the next one's are made.
-		runtime.GC()
 		switch some := ranges[i]; {
 		case len(some) == 0:
 		case p.bytesOf(some...) <= p.share(rangeShare) || len(some) == 1:
@@ -86,7 +82,6 @@ func (p *part) distribute(ctx context.Context, batches [][]*piece, splits []mark
 	ranges := make([][]*piece, len(splits)+1)
 	var first int64
 	for _, pieces := range batches {
-		runtime.GC()
 		err := p.move(ctx, pieces, func(b *batch, sorted []uint32) (all []*parcel, err error) {
 			for i := range ranges {
 				end := sort.Search(len(sorted), func(at int) bool {
@@ -116,7 +111,6 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 	cells := layout.Census{}
 	random := rand.New(rand.NewPCG(uint64(ranges), 0))
 	for _, pieces := range batches {
-		runtime.GC()
 		b, err := p.newBatch(ctx, pieces, p.keyLeaves)
 		if err == nil {
 			err = b.loadKeys(ctx)

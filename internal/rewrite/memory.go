@@ -16,6 +16,8 @@ const (
 	processBytes = 40 << 20
 	// workerBytes covers a worker's read window, pages, codec tables, and a row group of one column.
 	workerBytes = 24 << 20
+	// largeBytes is a part that has enough work for all cores.
+	largeBytes = 128 << 20
 	// minBatchBytes keeps a rewrite going under a limit that nothing could meet.
 	minBatchBytes = 256 << 10
 )
@@ -38,7 +40,6 @@ func newMemory(limit int64) *memory {
 
 // reserve waits for room for a part. Two large parts keep the cores busy, so they claim half each.
 func (m *memory) reserve(ctx context.Context, need int64) (release func(), err error) {
-	const largeBytes = 128 << 20
 	if need > largeBytes {
 		need = max(need, m.budget/2)
 	}

@@ -3,19 +3,26 @@ package column
 import (
 	"errors"
 	"slices"
+
+	"floorplan/internal/buffer"
+	"floorplan/internal/value"
 )
 
 // Assembly joins pieces, decoded side by side, into one column whose rows can be taken in any order.
 // Each piece starts as a window on the assembly's own buffers, so that joining seldom copies.
 type Assembly struct {
-	// Column is whole after Join. If it has a dictionary, the entries differ and are in order.
+	// Column is whole after Join, but for narrow codes. If it has a dictionary, the entries differ
+	// and are in order.
 	Column
 	pieces []Column
 	// dataStarts is where each piece's bytes lie in Data.
 	dataStarts []int
 	// rowStarts, for a repeated leaf, is each row's first slot, and then the end.
 	rowStarts []uint32
-	interner  interner
+	// codes8 or codes16 take the place of Codes when the dictionary is small enough. Random reads
+	// of them miss the cache less often.
+	codes8  []uint8
+	codes16 []uint16
 }
 
 // Extent is a piece's number of rows, and a guess at the bytes that its values take.
@@ -27,6 +34,7 @@ type Each func(n int, f func(i int))
 // Begin makes room for pieces.
 func (a *Assembly) Begin(t Type, extents []Extent) {
 	a.Reset(t)
+	a.codes8, a.codes16 = a.codes8[:0], a.codes16[:0]
 	rows := 0
 	a.dataStarts = append(a.dataStarts[:0], 0)
 	for i, e := range extents {
@@ -36,9 +44,9 @@ func (a *Assembly) Begin(t Type, extents []Extent) {
 			a.dataStarts[i+1] += e.Bytes + padding
 		}
 	}
-	a.Data, a.pieces = large(a.Data, a.dataStarts[len(extents)]), make([]Column, len(extents))
+	a.Data, a.pieces = buffer.Large(a.Data, a.dataStarts[len(extents)]), make([]Column, len(extents))
 	if t.MaxRep == 0 {
-		a.Words, a.Codes, a.Defs = large(a.Words, rows), large(a.Codes, rows), large(a.Defs, rows)
+		a.Words, a.Codes, a.Defs = buffer.Large(a.Words, rows), buffer.Large(a.Codes, rows), buffer.Large(a.Defs, rows)
 	}
 	row := 0
 	for i, e := range extents {
@@ -53,41 +61,29 @@ func (a *Assembly) Begin(t Type, extents []Extent) {
 
 func window[T any](s []T, start, size int) []T { return s[start : start : start+size] }
 
-// large is resize for buffers of a whole table's length.
-func large[T any](s []T, n int) []T {
-	if cap(s) >= n {
-		return s[:n]
-	}
-	s = make([]T, n)
-	preferHugePages(s)
-	return s
-}
-
 // Piece is for the caller to fill with the rows that it announced.
 func (a *Assembly) Piece(i int) *Column { return &a.pieces[i] }
 
-// sharedDictionaryRatio is how many slots an entry must serve for dictionaries to be worth merging.
-const sharedDictionaryRatio = 4
-
 // Join makes the column of the pieces, which it uses up.
 func (a *Assembly) Join(each Each) error {
-	starts, entries, nulls := make([]int, len(a.pieces)+1), 0, false
+	starts, nulls := make([]int, len(a.pieces)+1), false
 	for i := range a.pieces {
 		p := &a.pieces[i]
-		starts[i+1], entries, nulls = starts[i]+p.Slots(), entries+len(p.Words), nulls || len(p.Defs) > 0
+		starts[i+1], nulls = starts[i]+p.Slots(), nulls || len(p.Defs) > 0
 	}
 	slots := starts[len(a.pieces)]
 	if a.adoptData(); len(a.Data) >= MaxDataBytes || slots >= 1<<32 {
 		return errors.New("too many of its values were to be held at once: lower --memory")
 	}
-	if entries*sharedDictionaryRatio <= slots || a.Type.Ranked {
-		a.joinCodes(starts, each)
-	} else {
+	if a.Type.Spans() {
+		each(len(a.pieces), a.rebase)
+	}
+	if !a.joinCodes(starts, each) {
 		a.joinWords(starts, each)
 	}
 	a.Defs = a.Defs[:0]
 	if nulls {
-		a.Defs = large(a.Defs, slots)
+		a.Defs = buffer.Large(a.Defs, slots)
 		for i, p := range a.pieces {
 			if defs := a.Defs[starts[i]:starts[i+1]]; copy(defs, p.Defs) == 0 {
 				fill(defs, a.Type.MaxDef)
@@ -100,6 +96,38 @@ func (a *Assembly) Join(each Each) error {
 	a.pieces = nil
 	return nil
 }
+
+// Vector is Column.Vector for a joined assembly.
+func (a *Assembly) Vector() value.Vector {
+	v := a.Column.Vector()
+	if len(a.codes8) > 0 {
+		v.Codes = widened(a.codes8)
+	} else if len(a.codes16) > 0 {
+		v.Codes = widened(a.codes16)
+	}
+	return v
+}
+
+// Trim lets go of the memory that only another Begin would use.
+func (a *Assembly) Trim() {
+	if !a.coded() {
+		a.Codes = nil
+	}
+	if !a.hasDictionary() {
+		return
+	}
+	entries := Column{Words: make([]uint64, 0, len(a.Words))}
+	for _, w := range a.Words {
+		if a.Type.Spans() {
+			entries.appendBytes(a.bytes(w))
+		} else {
+			entries.Words = append(entries.Words, w)
+		}
+	}
+	a.Words, a.Data = entries.Words, entries.Data
+}
+
+func (a *Assembly) hasDictionary() bool { return len(a.Codes)+len(a.codes8)+len(a.codes16) > 0 }
 
 // adoptData appends the bytes of the pieces that outgrew their windows.
 func (a *Assembly) adoptData() {
@@ -119,17 +147,15 @@ func (a *Assembly) adoptData() {
 
 // rebase makes a piece's spans refer to the assembly's Data.
 func (a *Assembly) rebase(i int) {
-	if shift, words := span(a.dataStarts[i], 0), a.pieces[i].Words; a.Type.Spans() {
-		for j := range words {
-			words[j] += shift
-		}
+	shift, words := span(a.dataStarts[i], 0), a.pieces[i].Words
+	for j := range words {
+		words[j] += shift
 	}
 }
 
 func (a *Assembly) joinWords(starts []int, each Each) {
-	a.Words, a.Codes = large(a.Words, starts[len(a.pieces)]), a.Codes[:0]
+	a.Words, a.Codes = buffer.Large(a.Words, starts[len(a.pieces)]), a.Codes[:0]
 	each(len(a.pieces), func(i int) {
-		a.rebase(i)
 		if p, words := &a.pieces[i], a.Words[starts[i]:starts[i+1]]; p.coded() {
 			lookUp(words, slices.Clone(p.Words), p.Codes)
 		} else {
@@ -138,36 +164,12 @@ func (a *Assembly) joinWords(starts []int, each Each) {
 	})
 }
 
-func (a *Assembly) joinCodes(starts []int, each Each) {
-	var entries []uint64
-	firstEntry := make([]int, len(a.pieces)+1)
-	for i := range a.pieces {
-		a.rebase(i)
-		entries = append(entries, a.pieces[i].Words...)
-		firstEntry[i+1] = len(entries)
-	}
-	var d dictionary
-	a.interner.intern(&d, &a.Column, entries, false)
-	if !a.Type.Ranked {
-		d.sort(&a.Column)
-	}
-	a.Words, a.Codes = append(a.Words[:0], d.words...), large(a.Codes, starts[len(a.pieces)])
-	each(len(a.pieces), func(i int) {
-		codes, renumbered := a.Codes[starts[i]:starts[i+1]], d.codes[firstEntry[i]:firstEntry[i+1]]
-		if p := &a.pieces[i]; p.coded() {
-			lookUp(codes, renumbered, p.Codes)
-		} else {
-			copy(codes, renumbered)
-		}
-	})
-}
-
 func (a *Assembly) joinReps(slots int) {
-	a.Reps = large(a.Reps, slots)[:0]
+	a.Reps = buffer.Large(a.Reps, slots)[:0]
 	for _, p := range a.pieces {
 		a.Reps = append(a.Reps, p.Reps...)
 	}
-	a.rowStarts = large(a.rowStarts, a.Rows()+1)
+	a.rowStarts = buffer.Large(a.rowStarts, a.Rows()+1)
 	row := 0
 	for slot, rep := range a.Reps {
 		a.rowStarts[row] = uint32(slot)

@@ -22,7 +22,7 @@ type method struct {
 // findDictionary fills e.dictionary, in order and with only the values in use, unless most values differ.
 func (e *Encoder) findDictionary() bool {
 	// Up to this many possible codes a value, a table by code beats a table by hash.
-	const denseRatio = 8
+	const denseRatio = 32
 	c, d := &e.c, &e.dictionary
 	switch {
 	case e.present == 0 || c.Type.Physical == format.Boolean:
@@ -35,7 +35,7 @@ func (e *Encoder) findDictionary() bool {
 		if len(c.Words) > e.present {
 			least, most = order.Extremes(c.Codes)
 		}
-		if int(most-least) < 4*denseRatio*e.present {
+		if int(most-least) < denseRatio*e.present {
 			d.codes = append(d.codes[:0], c.Codes...)
 			e.interner.compact(d, least, most, func(code uint32) uint64 { return c.Words[code] })
 			return true
@@ -44,7 +44,7 @@ func (e *Encoder) findDictionary() bool {
 	case e.options.Hasty && !c.Type.Spans():
 		return false
 	case !c.Type.Spans():
-		if least, most := order.Extremes(c.Words); most-least < min(uint64(denseRatio*e.present), math.MaxUint32) {
+		if least, most := order.Extremes(c.Words); most-least < uint64(e.present) {
 			d.codes = resize(d.codes, e.present)
 			for i, w := range c.Words {
 				d.codes[i] = uint32(w - least)
@@ -53,7 +53,12 @@ func (e *Encoder) findDictionary() bool {
 			return true
 		}
 	}
-	if !e.interner.intern(d, c, c.Words, true) {
+	// Deltas are a good second to a dictionary, so that it must do better to be worth finding.
+	limit := e.present*3/4 + 1
+	if c.Type.integer() && !e.options.Basic {
+		limit = e.present/2 + 1
+	}
+	if !e.interner.intern(d, c, c.Words, limit) {
 		return false
 	}
 	d.sort(c)

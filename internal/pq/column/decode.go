@@ -41,7 +41,7 @@ func (d *Decoder) Decode(c *Column, t Type, chunk Stored, from, to int) error {
 			return errRows
 		}
 		if t.MaxRep == 0 && seen+slots <= from {
-			d.skip(int(d.header.StoredBytes))
+			d.skipBody()
 			seen, skipped = seen+slots, seen+slots
 			continue
 		}
@@ -97,7 +97,7 @@ func (d *Decoder) nextDataPage(c *Column) (int, error) {
 				return 0, err
 			}
 		default:
-			d.skip(int(h.StoredBytes))
+			d.skipBody()
 		}
 	}
 }
@@ -265,13 +265,20 @@ func (d *Decoder) readPresent(c *Column, page dataPage, n int) error {
 	if err := readHybrid(codes, page.values[1:], int(page.values[0])); err != nil {
 		return err
 	}
-	entries := uint32(d.entries)
-	for _, code := range codes {
-		if code >= entries {
-			return errRange
-		}
+	if greatest(codes) >= uint32(d.entries) {
+		return errRange
 	}
 	return nil
+}
+
+func greatest(codes []uint32) (most uint32) {
+	for ; len(codes) >= 4; codes = codes[4:] {
+		most = max(most, max(max(codes[0], codes[1]), max(codes[2], codes[3])))
+	}
+	for _, code := range codes {
+		most = max(most, code)
+	}
+	return most
 }
 
 // spread moves the last n elements apart, to the slots that hold values, and zeroes the others.

@@ -3,6 +3,7 @@ package column
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -31,11 +32,15 @@ func (d *dictionary) sort(c *Column) {
 	lookUp(d.codes, ranks, d.codes)
 }
 
+const internBatch = 128
+
 // An interner finds distinct values.
 type interner struct {
 	// table holds codes plus one, by hash.
 	table  []uint32
 	hashes []uint64
+	// limit, unless zero, is how many distinct values are too many, and seen counts the values so far.
+	limit, seen int
 }
 
 // compact makes d of the codes in use, which lie in [least, most]; word gives a code's word.
@@ -43,8 +48,15 @@ func (in *interner) compact(d *dictionary, least, most uint32, word func(code ui
 	in.table = resize(in.table, int(most-least)+1)
 	table := in.table
 	clear(table)
-	for _, code := range d.codes {
+	// A short table is often full after a few codes.
+	early := min(len(d.codes), 16*len(table))
+	for _, code := range d.codes[:early] {
 		table[code-least] = 1
+	}
+	if slices.Contains(table, 0) {
+		for _, code := range d.codes[early:] {
+			table[code-least] = 1
+		}
 	}
 	d.words = d.words[:0]
 	for i, used := range table {
@@ -60,26 +72,39 @@ func (in *interner) compact(d *dictionary, least, most uint32, word func(code ui
 	}
 }
 
-// intern makes d of some of c's words, in order of appearance. If it may give up, it does so as
-// soon as most values look set to be distinct.
-func (in *interner) intern(d *dictionary, c *Column, words []uint64, mayGiveUp bool) bool {
-	d.words, d.codes, in.hashes = d.words[:0], resize(d.codes, len(words)), in.hashes[:0]
-	in.table = in.table[:0]
-	step := max(len(words)/32, 512)
-	for done := 0; done < len(words); {
-		next := min(done+step, len(words))
-		in.reserve(len(d.words) + next - done)
+// intern makes d of some of c's words, in order of appearance. Given a limit, it gives up as soon as
+// the distinct values look set to exceed it.
+func (in *interner) intern(d *dictionary, c *Column, words []uint64, limit int) bool {
+	*in = interner{table: in.table[:0], hashes: in.hashes[:0], limit: limit}
+	d.words, d.codes = d.words[:0], resize(d.codes, len(words))
+	return in.extend(d, c, words, d.codes)
+}
+
+// extend adds more words to d, and fills codes with theirs.
+func (in *interner) extend(d *dictionary, c *Column, words []uint64, codes []uint32) bool {
+	for done := 0; done < len(words); done += internBatch {
+		end := min(done+internBatch, len(words))
+		in.reserve(len(d.words) + end - done)
 		if c.Type.Spans() {
-			in.internSpans(d, c, words[done:next], d.codes[done:next])
+			in.internSpans(d, c, words[done:end], codes[done:end])
 		} else {
-			in.internNumbers(d, words[done:next], d.codes[done:next])
+			in.internNumbers(d, words[done:end], codes[done:end])
 		}
-		// Drawing k of n values that are as many as the rows gives about k²/2n repeats.
-		if done = next; mayGiveUp && 2*len(words)*(done-len(d.words)) < done*done*2/3 {
+		if in.seen += end - done; in.hopeless(len(d.words)) {
 			return false
 		}
 	}
 	return true
+}
+
+// hopeless goes by the birthday rule: k draws from n values give about k²/2n repeats at first.
+func (in *interner) hopeless(distinct int) bool {
+	const fairTrial = 32 // repeats
+	if in.limit == 0 {
+		return false
+	}
+	expected := in.seen * in.seen / (2 * in.limit)
+	return distinct > in.limit || in.seen < in.limit && expected >= fairTrial && in.seen-distinct < expected/2
 }
 
 // reserve keeps the table at most a third full.
@@ -119,20 +144,26 @@ func (in *interner) internNumbers(d *dictionary, words []uint64, codes []uint32)
 }
 
 func (in *interner) internSpans(d *dictionary, c *Column, words []uint64, codes []uint32) {
+	// Beyond this many entries, the table and the values that it points to are not in a near cache.
+	const cachedEntries = 4096
 	table, mask := in.table, uint64(len(in.table)-1)
+	var hashes, likely [internBatch]uint64
 	for i, w := range words {
-		text := c.bytes(w)
-		if i > 1 && codes[i-1] == codes[i-2] && bytes.Equal(text, c.bytes(words[i-1])) {
-			codes[i] = codes[i-1]
-			continue
+		hashes[i] = xxh3.Hash(c.bytes(w))
+	}
+	if len(d.words) > cachedEntries {
+		for i := range words {
+			likely[i] = d.words[max(table[hashes[i]&mask], 1)-1]
 		}
-		hash := xxh3.Hash(text)
-		at := hash & mask
-		for table[at] != 0 && (in.hashes[table[at]-1] != hash || !bytes.Equal(text, c.bytes(d.words[table[at]-1]))) {
+		touch(likely[:len(words)], c.Data)
+	}
+	for i, w := range words {
+		text, at := c.bytes(w), hashes[i]&mask
+		for table[at] != 0 && !bytes.Equal(text, c.bytes(d.words[table[at]-1])) {
 			at = (at + 1) & mask
 		}
 		if table[at] == 0 {
-			in.add(d, &table[at], w, hash)
+			in.add(d, &table[at], w, hashes[i])
 		}
 		codes[i] = table[at] - 1
 	}

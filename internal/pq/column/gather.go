@@ -27,9 +27,15 @@ func (g *Gatherer) Gather(a *Assembly, rows []uint32) Column {
 		lookUp(g.defs, a.Defs, slots)
 		c.Defs = g.defs
 	}
-	if a.coded() {
-		g.codes = resize(g.codes, len(slots))
-		lookUp(g.codes, a.Codes, slots)
+	if a.hasDictionary() {
+		switch g.codes = resize(g.codes, len(slots)); {
+		case len(a.codes8) > 0:
+			lookUpCodes(g.codes, a.codes8, slots)
+		case len(a.codes16) > 0:
+			lookUpCodes(g.codes, a.codes16, slots)
+		default:
+			lookUp(g.codes, a.Codes, slots)
+		}
 		c.Codes = g.codes
 		return c
 	}

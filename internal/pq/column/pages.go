@@ -33,9 +33,11 @@ type pager struct {
 	buffer []byte
 	window []byte // the bytes at next
 	header meta.PageHeader
+	// ahead is the least that is read at a time: little, after a page that was skipped unread.
+	ahead int
 }
 
-func (p *pager) open(chunk Stored) { p.chunk, p.next, p.window = chunk, 0, nil }
+func (p *pager) open(chunk Stored) { p.chunk, p.next, p.window, p.ahead = chunk, 0, nil, windowBytes }
 
 // peek makes the window at least n bytes long, if the chunk has so many left.
 func (p *pager) peek(n int) error {
@@ -43,7 +45,7 @@ func (p *pager) peek(n int) error {
 	if len(p.window) >= n || int64(len(p.window)) >= left {
 		return nil
 	}
-	size := int(min(int64(max(n, windowBytes)), left))
+	size := int(min(int64(max(n, p.ahead)), left))
 	kept := p.window
 	p.buffer = resize(p.buffer, size+padding)
 	p.window = p.buffer[:size]
@@ -62,6 +64,12 @@ func ReadAt(file io.ReaderAt, dst []byte, offset int64) error {
 func (p *pager) skip(n int) {
 	p.window = p.window[min(n, len(p.window)):]
 	p.next += int64(n)
+}
+
+func (p *pager) skipBody() {
+	const headerBytes = 4 << 10
+	p.skip(int(p.header.StoredBytes))
+	p.ahead = headerBytes
 }
 
 // readHeader moves to the body of the next page.
@@ -96,6 +104,7 @@ func (p *pager) checkSizes() error {
 // readBody is valid until the next read.
 func (p *pager) readBody() ([]byte, error) {
 	n := int(p.header.StoredBytes)
+	p.ahead = windowBytes
 	if err := p.peek(n); err != nil {
 		return nil, err
 	}

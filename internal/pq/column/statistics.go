@@ -48,7 +48,12 @@ func (e *Encoder) summarisePage(p page, byCode bool) summary {
 	case s.present == 0 || !t.Ordered():
 		return s
 	case byCode:
-		least, most := order.Extremes(d.codes[p.value:p.endValue])
+		// A small dictionary's first and last entries are often both among a page's first codes.
+		codes := d.codes[p.value:p.endValue]
+		least, most := order.Extremes(codes[:min(len(codes), 8*len(d.words))])
+		if (least > 0 || int(most) < len(d.words)-1) && len(codes) > 8*len(d.words) {
+			least, most = order.Extremes(codes)
+		}
 		s.least, s.most = d.words[least], d.words[most]
 	case t.Spans():
 		s.least, s.most = e.c.extremeSpans(e.c.Words[p.value:p.endValue])

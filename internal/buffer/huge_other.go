@@ -1,5 +1,5 @@
 //go:build !linux
 
-package column
+package buffer
 
 func preferHugePages[T any]([]T) {}
