@@ -7,7 +7,6 @@ import (
 
 	"floorplan"
 	"floorplan/internal/report"
-	"floorplan/internal/rewrite"
 )
 
 func (a *app) adviseCommand() *cobra.Command {
@@ -23,7 +22,7 @@ filters carried between them and bucketing weighed.`,
 		Args: someTables,
 	}
 	tables, logs, html := addTableFlags(cmd), addCriteriaFlags(cmd, &o.Criteria), addHTMLFlag(cmd)
-	addChoice(cmd, "compression", "the codec to predict sizes for (default zstd)", rewrite.Compressions, func(name string) { o.Compression = name })
+	addChoice(cmd, "compression", "the codec to predict sizes for (default zstd)", floorplan.Compressions, func(name string) { o.Compression = name })
 	addBytesFlag(cmd, &o.BroadcastBytes, "broadcast-size", "the engine joins a table of up to this `SIZE` with no shuffle (default 10MiB)")
 	cmd.RunE = a.run(func(ctx context.Context, args []string) (err error) {
 		if o.Tables, err = tables.tables(args); err != nil {

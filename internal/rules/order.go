@@ -28,17 +28,15 @@ type Column struct {
 	TopShare float64 `json:"top_share,omitempty"`
 }
 
-// Carriers are the leading columns that carry most of the filtered bytes. Where several are needed,
-// so is any other with half the last one's share: of five equal columns, none can be left out.
+// Carriers are the leading columns that carry most of the filtered bytes. So does any other
+// with half the first one's share: of five equal columns, none can be left out.
 func Carriers(columns []Column) []Column {
 	count, total := 0, 0.0
 	for ; count < len(columns) && total < MostShare-shareDust; count++ {
 		total += columns[count].Share
 	}
-	if count > 1 {
-		for least := columns[count-1].Share / 2; count < len(columns) && columns[count].Share >= least; {
-			count++
-		}
+	for count < len(columns) && 2*columns[count].Share >= columns[0].Share {
+		count++
 	}
 	return columns[:count]
 }
