@@ -10,6 +10,7 @@ import (
 	"floorplan/internal/rewrite"
 	"floorplan/internal/storage"
 	"floorplan/internal/table"
+	"floorplan/internal/workload"
 )
 
 // Errors of a rewrite that call for different next steps.
@@ -30,6 +31,8 @@ type Rewrite struct {
 	// To is a new or empty folder. InPlace commits to an Iceberg or Delta table instead.
 	To      string
 	InPlace bool
+	// Where is an SQL condition: only the partitions, or else the files, that can match it are rewritten.
+	Where string
 	// BudgetBytes, when not zero, is the most to rewrite. The next run goes on from there.
 	BudgetBytes int64
 	// MemoryBytes bounds the process. The default is a share of what the machine has.
@@ -143,6 +146,11 @@ func (r Rewrite) job(snapshot *table.Snapshot, planned plan.Table, sizes Sizes) 
 		Settings: apply.Settings{MemoryBytes: r.MemoryBytes, Compression: r.Compression, SkipCheck: r.SkipCheck},
 	}
 	r.handToSpark(&job)
+	if r.Where != "" {
+		if job.Where, err = workload.Filter(r.Where, snapshot.Schema); err != nil {
+			return job, wrongOptions("--where: %w", err)
+		}
+	}
 	if r.To != "" {
 		job.To, err = storage.Locate(r.To)
 	}

@@ -45,6 +45,7 @@ func addRewriteFlags(cmd *cobra.Command, r *floorplan.Rewrite) {
 	flags := cmd.Flags()
 	flags.StringVar(&r.To, "to", "", "write the result to this new `DIR`")
 	flags.BoolVar(&r.InPlace, "in-place", false, "commit the result to the Iceberg or Delta table")
+	flags.StringVar(&r.Where, "where", "", "rewrite only the partitions that match this SQL `FILTER`")
 	addBytesFlag(cmd, &r.BudgetBytes, "budget", "rewrite at most this `SIZE`; the next run goes on from there")
 	addBytesFlag(cmd, &r.MemoryBytes, "memory", "use at most this `SIZE` of memory (default: a share of the machine's)")
 	addBytesFlag(cmd, &r.CommitBytes, "commit-size", "in place, commit after whole partitions of about this `SIZE` (default 1GiB)")

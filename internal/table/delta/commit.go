@@ -76,12 +76,24 @@ func swap(info commitInfo, removed, added []*fileAction) []action {
 		remove := *file
 		remove.DataChange, remove.ExtendedFileMetadata = false, true
 		remove.ModificationTime, remove.DeletionTimestamp = 0, info.Timestamp
+		// Empty text is NULL too, and deltalake 1.5 cannot vacuum a table that has a null in a remove.
+		remove.PartitionValues = spellNulls(file.PartitionValues, new(""))
 		actions = append(actions, action{Remove: &remove})
 	}
 	for _, file := range added {
 		actions = append(actions, action{Add: file})
 	}
 	return actions
+}
+
+func spellNulls(partition map[string]*string, null *string) map[string]*string {
+	spelled := map[string]*string{}
+	for key, text := range partition {
+		if spelled[key] = text; text == nil || *text == "" {
+			spelled[key] = null
+		}
+	}
+	return spelled
 }
 
 // catchUp reads the commits that others have made since the last look.

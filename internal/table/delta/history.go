@@ -169,6 +169,7 @@ func (t *Table) revive(ctx context.Context, now *state, file *fileAction) error 
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("too late to undo: %s has been vacuumed", file.Path)
 	}
+	file.PartitionValues = spellNulls(file.PartitionValues, nil)
 	file.ModificationTime, file.DeletionTimestamp, file.ExtendedFileMetadata = object.Modified.UnixMilli(), 0, false
 	return err
 }
