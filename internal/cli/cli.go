@@ -104,7 +104,7 @@ best left alone.`,
 
 		a.estimateCommand(),
 
-	// bigquery
+		a.bigQueryCommand(),
 	)
 	return root
 }

@@ -89,10 +89,7 @@ func Read(ctx context.Context, sources ...querylog.Source) (*Log, error) {
 // Add takes in one entry, and returns the number that its scans will have as Scan.Query: entries
 // count from 0, those left out included.
 func (l *Log) Add(e querylog.Entry) int {
-	if l.byKey == nil {
-		l.byKey, l.scripts = map[string]*shape{}, map[string]*tally{}
-		l.views, l.leftOut = map[string][]*resolve.View{}, map[querylog.Omission]int64{}
-	}
+	l.prepare()
 	number, count := l.entries, max(e.Runs, 1)
 	l.entries++
 	l.span(e.Ran)
@@ -112,6 +109,26 @@ func (l *Log) Add(e querylog.Entry) int {
 	}
 	return number
 }
+
+func (l *Log) prepare() {
+	if l.byKey == nil {
+		l.byKey, l.scripts = map[string]*shape{}, map[string]*tally{}
+		l.views, l.leftOut = map[string][]*resolve.View{}, map[querylog.Omission]int64{}
+	}
+}
+
+// Define takes in a CREATE VIEW that is no part of the log, and counts as none of its entries.
+func (l *Log) Define(e querylog.Entry) {
+	l.prepare()
+	var definitions Log
+	definitions.Add(e)
+	for _, views := range definitions.views {
+		l.define(views[0])
+	}
+}
+
+// Span gives the first and last times in the log, which are zero if it has none.
+func (l *Log) Span() (first, last time.Time) { return l.first, l.last }
 
 func (l *Log) span(ran time.Time) {
 	if !ran.IsZero() && (l.first.IsZero() || ran.Before(l.first)) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"floorplan/internal/bigquery/catalog"
@@ -25,13 +24,14 @@ const (
 	IndexMissing       findings.Code = "search_index_missing"
 	IndexIncomplete    findings.Code = "search_index_incomplete"
 	FreshRows          findings.Code = "fresh_rows_unclustered"
+	DateSharded        findings.Code = "date_sharded"
 	ExportTruncated    findings.Code = "export_truncated"
 )
 
 // Codes lists all that the audit can find, in the order of its questions.
 var Codes = []findings.Code{
 	NotPartitioned, WrongPartition, FilterNotRequired, ExpiryMissing, ClusteringMismatch, TooManyPartitions,
-	findings.PartitionsTooFine, findings.FilterCannotPrune, IndexMissing, IndexIncomplete, FreshRows, ExportTruncated,
+	findings.PartitionsTooFine, findings.FilterCannotPrune, IndexMissing, IndexIncomplete, FreshRows, DateSharded, ExportTruncated,
 }
 
 // audit asks its six questions of the table as it is, beside the design that it should have.
@@ -206,12 +206,9 @@ func (a *audit) searchIndex() {
 
 // freshRows looks for dashboards: scans that want only the last hour or two before they ran.
 func (a *audit) freshRows() {
-	const newest, dashboards = 2 * hour, 0.1
+	const dashboards = 0.1
 	for _, c := range a.ranked(func(c *column) bool { return slices.Contains(c.Grains(), layout.Hour) }) {
-		share := a.share(func(r read) bool {
-			intervals := r.wants[c.leaf].intervals
-			return len(intervals) > 0 && !r.Ran.IsZero() && math.Abs(seconds(r.Ran)-intervals[0].from) <= newest
-		})
+		share := a.freshShare(c)
 		if share < dashboards || a.Today.Partition == (catalog.Partitioning{Column: c.Name, Grain: layout.Hour}) {
 			continue
 		}

@@ -47,6 +47,20 @@ type want struct {
 	// intervals is set for a measurable column.
 	intervals []interval
 	ran       time.Time
+	// fresh says that it wants only the newest minutes, whose rows are not clustered yet.
+	fresh bool
+}
+
+// freshSeconds is the age up to which rows count as the newest.
+const freshSeconds = 2 * hour
+
+func wantsFresh(wants map[int]want) bool {
+	for _, w := range wants {
+		if w.fresh {
+			return true
+		}
+	}
+	return false
 }
 
 // wantsOf takes from a filter the conditions that hold whatever its other columns do.
@@ -61,6 +75,7 @@ func (p *profile) wantsOf(filter predicate.Filter, ran time.Time, seen func(leaf
 		w, typ := want{ran: ran}, p.Schema[leaf].Type
 		if measurable(typ) {
 			w.intervals = intervalsOf(set, typ)
+			w.fresh = typ.Kind == value.Timestamp && !ran.IsZero() && math.Abs(seconds(ran)-w.intervals[0].from) <= freshSeconds
 		}
 		if points, ok := set.Points(); ok && !typ.Calendar() {
 			w.points = len(points)

@@ -37,6 +37,8 @@ const (
 	thousands, smallPartitionBytes = 2000, 1e9
 	// Days are "far outside 100 to 4,000" below fewDays and above manyDays.
 	fewDays, manyDays = 50, 5000
+	// hourlyDays is as many days of hourly partitions as one job may write.
+	hourlyDays = catalog.MaxPartitionsPerJob / 24
 	// crowded is a count of partitions that will soon reach the limit of a table.
 	crowded = 0.8 * catalog.MaxPartitions
 )
@@ -112,7 +114,8 @@ func (p *profile) grainFor(c *column) layout.Grain {
 		return layout.Month
 	case !slices.Contains(c.Grains(), layout.Hour) || p.typicalWindow(c) > day/2 || p.bytes/(24*days) < smallPartitionBytes:
 		return layout.Day
-	case c.dated && days < fewDays, c.Name == p.Today.Partition.Column && p.expiresWithin(catalog.MaxPartitionsPerJob/24):
+	case c.dated && (days < fewDays || days < hourlyDays && p.freshShare(c) >= often),
+		c.Name == p.Today.Partition.Column && p.expiresWithin(hourlyDays):
 		return layout.Hour
 	}
 	return layout.Day
@@ -125,6 +128,10 @@ func (p *profile) tooFine(partitions float64) bool {
 func (p *profile) overPartitioned() bool {
 	count := float64(p.PartitionCount)
 	return count >= crowded || p.tooFine(count)
+}
+
+func (p *profile) freshShare(c *column) float64 {
+	return p.share(func(r read) bool { return r.wants[c.leaf].fresh })
 }
 
 // typicalWindow is the median length of the ranges that scans ask of a column.
@@ -177,7 +184,7 @@ func (p *profile) designWith(by catalog.Partitioning) catalog.Design {
 
 // asksWithin reports whether scans want much less than a partition, which clustering can then cut.
 func (p *profile) asksWithin(c *column, by catalog.Partitioning) bool {
-	return p.typicalWindow(c) < max(float64(by.Width), by.Grain.Length().Seconds())/4
+	return p.freshShare(c) < nearlyAll && p.typicalWindow(c) < max(float64(by.Width), by.Grain.Length().Seconds())/4
 }
 
 // explain names the row of the decision table that a design follows, and gives the grounds.
@@ -209,7 +216,7 @@ func (p *profile) ruleOf(d catalog.Design) Rule {
 		return SmallTable
 	case pruned && d.Partition.Width != 0:
 		return IntegerRange
-	case pruned && len(keys) > 0 && keys[0].equal > 0 && keys[0].distinct >= fewValues:
+	case pruned && slices.ContainsFunc(keys, func(c *column) bool { return c.equal > 0 && c.distinct >= fewValues }):
 		return TimeAndID
 	case pruned:
 		return TimeRange

@@ -81,6 +81,7 @@ func (c *column) looksLikeKey() bool {
 }
 
 func (p *profile) findLookups() {
+	p.lookups = nil
 	found := map[int]lookup{}
 	for i := range p.reads {
 		r := &p.reads[i]

@@ -85,6 +85,9 @@ func (c *column) rowShare(w want) float64 {
 // blockShare follows the clustering columns down. The rows wanted so far lie in some runs, each of
 // which costs a block more than its rows; a column with no filter splits every run by its values.
 func (p *profile) blockShare(wants map[int]want, d catalog.Design) float64 {
+	if wantsFresh(wants) {
+		return 1
+	}
 	blocks := p.bytes / p.partitions(d.Partition) / catalog.BlockBytes
 	least, rows, runs := 1.0, 1.0, 1.0
 	for _, name := range d.Cluster {

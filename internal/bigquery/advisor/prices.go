@@ -18,6 +18,9 @@ const (
 	Slots    Billing = "slots"
 )
 
+// Billings lists them.
+var Billings = []Billing{AsLogged, OnDemand, Slots}
+
 // Prices are in dollars. Those left zero take their defaults.
 type Prices struct {
 	Billing     Billing `json:"billing"`
@@ -40,7 +43,8 @@ type Job struct {
 	Project string
 	// Bytes is what it was billed, or zero if that is unknown.
 	Bytes, SlotMillis int64
-	Reserved          bool
+	// Free says that it is known to have read nothing, as under LIMIT 0.
+	Reserved, Free bool
 }
 
 // bySlots reports whether a job is priced by its slot time.

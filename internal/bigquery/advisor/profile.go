@@ -9,6 +9,7 @@ import (
 	"floorplan/internal/bigquery/catalog"
 	"floorplan/internal/phrase"
 	"floorplan/internal/predicate"
+	"floorplan/internal/sample"
 	"floorplan/internal/schema"
 	"floorplan/internal/workload"
 )
@@ -28,6 +29,8 @@ type profile struct {
 	leafShares []float64
 	lookups    []lookup
 	assumed    []string
+	// sample is nil unless the user gave one.
+	sample *sample.Sample
 }
 
 // read is one scan, with what it cost.
@@ -50,7 +53,9 @@ func (r read) flat() float64 { return r.Weight * r.width }
 func newProfile(t *catalog.Table, usage workload.Usage, jobs []Job) *profile {
 	p := &profile{Table: t, usage: usage, columns: map[int]*column{}, bytes: float64(t.Bytes)}
 	for _, scan := range usage.Scans {
-		scan.Filter = p.byIngestionTime(scan.Filter)
+		if scan.Filter = p.byIngestionTime(scan.Filter); jobs[scan.Query].Free {
+			scan.Columns = nil
+		}
 		p.reads = append(p.reads, read{Scan: scan, job: jobs[scan.Query]})
 	}
 	p.shareOutBytes(t.Leaves())

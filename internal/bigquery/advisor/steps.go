@@ -95,7 +95,7 @@ func (p *profile) requireFilterStep(column string, s settings) Step {
 		effect = fmt.Sprintf("It would reject %s, to be fixed first.", phrase.Plural(len(step.Rejects), "logged query shape"))
 	}
 	seen := "Jobs that were not exported are not counted."
-	if s.projects != nil {
+	if len(s.projects) > 0 {
 		seen = "Only the jobs of " + phrase.List(s.projects) + " were seen."
 	}
 	step.Purpose = phrase.Sentences("Later, and on its own, require a filter on "+column+".", effect, seen)

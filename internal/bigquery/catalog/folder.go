@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"floorplan/internal/querylog"
+	"floorplan/internal/sql/lex"
 )
 
 // View is an INFORMATION_SCHEMA view, and the name of the files that hold it.
@@ -53,35 +55,58 @@ func OpenFolder(dir string) (*Folder, error) {
 		}
 	}
 	for _, view := range []View{Jobs, Columns} {
-		if !f.Has(view) {
+		if f.files[view] == nil {
 			return nil, fmt.Errorf("%s has no %s.json, .jsonl or .csv: `floorplan bigquery export --print-sql` shows how to make it", dir, view)
 		}
 	}
 	return f, nil
 }
 
-// Has reports whether a view was exported.
-func (f *Folder) Has(view View) bool { return f.files[view] != nil }
-
-// Each visits the rows of a view, in all its files. They must have one of the key columns.
-func (f *Folder) Each(view View, keys []string, visit func(*querylog.Record) error) error {
+// eachFile reads the files of a view. read gives the number of rows.
+func (f *Folder) eachFile(view View, read func(path string) (int, error)) error {
 	for _, path := range f.files[view] {
-		rows := 0
-		for record, err := range querylog.ReadFile(path, keys...) {
-			if err != nil {
-				return err
-			}
-			rows++
-			if err := visit(record); err != nil {
-				return fmt.Errorf("%s: record %d: %w", path, rows, err)
-			}
-			if err := record.Err(); err != nil {
-				return err
-			}
+		rows, err := read(path)
+		if err != nil && !errors.Is(err, querylog.ErrEmpty) {
+			return err
 		}
 		if rows == bqDefaultRows {
 			f.Cut = append(f.Cut, filepath.Base(path))
 		}
 	}
 	return nil
+}
+
+// each visits the rows of a view that describes tables.
+func (f *Folder) each(view View, visit func(*querylog.Record) error) error {
+	return f.eachFile(view, func(path string) (rows int, err error) {
+		for record, err := range querylog.ReadFile(path, nameKeys...) {
+			if err != nil {
+				return rows, err
+			}
+			rows++
+			if err := visit(record); err != nil {
+				return rows, fmt.Errorf("%s: record %d: %w", path, rows, err)
+			}
+			if err := record.Err(); err != nil {
+				return rows, err
+			}
+		}
+		return rows, nil
+	})
+}
+
+// EachJob visits the rows of the jobs view.
+func (f *Folder) EachJob(visit func(querylog.Entry) error) error {
+	return f.eachFile(Jobs, func(path string) (rows int, err error) {
+		err = querylog.Read(querylog.Source{Path: path, Dialect: lex.BigQuery}, func(entry querylog.Entry) error {
+			if rows++; entry.Record == nil {
+				return querylog.ErrNoColumn
+			}
+			return visit(entry)
+		})
+		if errors.Is(err, querylog.ErrNoColumn) {
+			err = fmt.Errorf("%s has no query column: export it from JOBS_BY_PROJECT, since JOBS_BY_ORGANIZATION has no SQL", path)
+		}
+		return rows, err
+	})
 }

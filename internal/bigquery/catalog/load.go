@@ -42,7 +42,7 @@ func Load(folder *Folder) (*Catalog, error) {
 		{TableOptions, (*draft).readOption},
 		{SearchIndexes, (*draft).readIndex},
 	} {
-		err := folder.Each(source.view, nameKeys, func(r *querylog.Record) error {
+		err := folder.each(source.view, func(r *querylog.Record) error {
 			if d := l.draftOf(r, source.view); d != nil {
 				return source.read(d, r)
 			}
@@ -52,11 +52,11 @@ func Load(folder *Folder) (*Catalog, error) {
 			return nil, err
 		}
 	}
-	c := &Catalog{named: map[string][]*Table{}}
-	for name, drafts := range l.drafts {
+	c := &Catalog{}
+	for _, drafts := range l.drafts {
 		for _, d := range drafts {
 			d.finish()
-			c.Tables, c.named[name] = append(c.Tables, d.Table), append(c.named[name], d.Table)
+			c.Tables = append(c.Tables, d.Table)
 		}
 	}
 	slices.SortFunc(c.Tables, func(a, b *Table) int { return slices.Compare(a.Name.Path(), b.Name.Path()) })

@@ -8,6 +8,7 @@ import (
 
 	"floorplan/internal/layout"
 	"floorplan/internal/schema"
+	"floorplan/internal/value"
 )
 
 // BigQuery's limits, and the sizes at which its features start to work.
@@ -154,4 +155,9 @@ func (c Column) Grains() []layout.Grain {
 		return []layout.Grain{layout.Day, layout.Month, layout.Year}
 	}
 	return nil
+}
+
+// Sampled reports whether a sample should hold the column, as one that a layout could use.
+func (c Column) Sampled() bool {
+	return !c.Pseudo() && scalars[c.Base()].clusters && c.Scalar().Kind != value.Opaque
 }

@@ -7,14 +7,12 @@ import (
 	"errors"
 	"fmt"
 
+	"floorplan/internal/bigquery/advisor"
 	"floorplan/internal/bigquery/catalog"
 	"floorplan/internal/bigquery/client"
 	"floorplan/internal/bigquery/ddl"
 	"floorplan/internal/progress"
 )
-
-// Query is a logged statement. Shape is its text with the constants masked.
-type Query struct{ SQL, Project, Shape string }
 
 // Trial is what to compare.
 type Trial struct {
@@ -22,7 +20,7 @@ type Trial struct {
 	Table     *catalog.Table
 	Candidate catalog.Design
 	// Queries are in order of cost. The first Top of them that can be run again are.
-	Queries []Query
+	Queries []advisor.Query
 	Top     int
 	// Flat adds a copy with no layout, which shows what today's already saves.
 	Flat bool
@@ -83,7 +81,7 @@ type run struct {
 	Trial
 	client  *client.Client
 	scratch client.Scratch
-	chosen  []Query
+	chosen  []advisor.Query
 }
 
 // chooseQueries passes over those that no longer run, such as ones that had parameters.
@@ -92,7 +90,7 @@ func (r *run) chooseQueries(ctx context.Context) error {
 		if len(r.chosen) == r.Top {
 			break
 		}
-		text, err := retarget(q, r.Catalog, r.Table, r.Table.Name)
+		text, err := r.retarget(q, r.Table.Name)
 		if err == nil {
 			if _, err = r.client.DryRun(ctx, client.Query{Purpose: "its dry run failed", SQL: text}); err != nil && !errors.Is(err, client.ErrRefused) {
 				return err
@@ -165,7 +163,7 @@ func (r *run) measure(ctx context.Context, tables []catalog.Name) (Result, error
 	var queries []client.Query
 	for i, q := range r.chosen {
 		for _, name := range tables {
-			text, err := retarget(q, r.Catalog, r.Table, name)
+			text, err := r.retarget(q, name)
 			if err != nil {
 				return Result{}, err
 			}

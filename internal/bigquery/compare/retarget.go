@@ -2,61 +2,32 @@ package compare
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/zetajones/ast"
 	"github.com/sqlc-dev/zetajones/parser"
 
+	"floorplan/internal/bigquery/advisor"
 	"floorplan/internal/bigquery/catalog"
+	"floorplan/internal/workload"
 )
 
-// retarget makes a logged SELECT read another table in place of one. It also gives every known
-// table its full name, since the query may have run in another project.
-func retarget(q Query, tables *catalog.Catalog, from *catalog.Table, to catalog.Name) (string, error) {
-	statement, err := parser.ParseStatement(q.SQL)
+// retarget makes a logged SELECT read another table in the place of the trial's. It also gives the
+// other tables their full names, since the query may have run in another project.
+func (t Trial) retarget(q advisor.Query, to catalog.Name) (string, error) {
+	text, named := workload.SwapTable(q.SQL, t.Table.Name.Path(), to.SQL())
+	if !named {
+		return "", errors.New("it reaches the table through a view or a default dataset")
+	}
+	for _, other := range t.Catalog.Tables {
+		if other != t.Table && other.Name.Project == q.Project && strings.Contains(text, other.Name.Table) {
+			text, _ = workload.SwapTable(text, other.Name.Path(), other.Name.SQL())
+		}
+	}
+	// This is what keeps a logged statement from changing anything when it is run again.
+	statement, err := parser.ParseStatement(text)
 	if _, isQuery := statement.(*ast.QueryStatement); err != nil || !isQuery {
 		return "", errors.New("it is not one plain SELECT")
 	}
-	var text strings.Builder
-	done, found := 0, false
-	for _, reference := range tableReferences(statement) {
-		var parts []string
-		for _, name := range reference.Path.Names {
-			parts = append(parts, name.Name)
-		}
-		name := catalog.ParseName(strings.Join(parts, "."))
-		t := tables.Resolve(name, q.Project)
-		if t == nil || name.Dataset == "" { // a bare name may be a CTE
-			continue
-		}
-		text.WriteString(q.SQL[done:reference.Path.Pos()])
-		if done = reference.Path.End(); t != from {
-			text.WriteString(t.Name.SQL())
-			continue
-		}
-		found = true
-		text.WriteString(to.SQL())
-		if reference.Alias == nil {
-			text.WriteString(" AS " + catalog.Identifier(name.Table))
-		}
-	}
-	if !found {
-		return "", errors.New("it reaches the table through a view or a default dataset")
-	}
-	return text.String() + q.SQL[done:], nil
-}
-
-// tableReferences lists the names in FROM clauses, in the order of the text.
-func tableReferences(statement ast.Node) []*ast.TablePathExpression {
-	var references []*ast.TablePathExpression
-	for pending := []ast.Node{statement}; len(pending) > 0; {
-		node := pending[len(pending)-1]
-		pending = append(pending[:len(pending)-1], node.Children()...)
-		if reference, ok := node.(*ast.TablePathExpression); ok && reference.Path != nil {
-			references = append(references, reference)
-		}
-	}
-	slices.SortFunc(references, func(a, b *ast.TablePathExpression) int { return a.Pos() - b.Pos() })
-	return references
+	return text, nil
 }

@@ -25,6 +25,13 @@ type File struct {
 	Rows int    `json:"rows"`
 }
 
+// Result is a finished export.
+type Result struct {
+	Dir         string `json:"dir"`
+	Files       []File `json:"files"`
+	BilledBytes int64  `json:"billed_bytes"`
+}
+
 // Views writes the exports into dir, which must be new or empty.
 func Views(ctx context.Context, c *client.Client, scope Scope, dir string) ([]File, error) {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // a folder that cannot be read fails at the first write

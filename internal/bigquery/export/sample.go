@@ -23,6 +23,9 @@ const (
 
 // Sample draws rows of some top-level columns of t into the samples folder of dir.
 func Sample(ctx context.Context, c *client.Client, t *catalog.Table, columns []string, dir string) (File, error) {
+	if len(columns) == 0 {
+		return File{}, fmt.Errorf("%s needs no sample: no job filters on a column that a layout could use", t.Name)
+	}
 	if t.Rows == 0 {
 		return File{}, fmt.Errorf("%s cannot be sampled, because the exports give it no rows: get access to TABLE_STORAGE or PARTITIONS", t.Name)
 	}

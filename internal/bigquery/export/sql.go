@@ -100,8 +100,14 @@ type Statement struct {
 	SQL  string `json:"sql"`
 }
 
-// Statements lists the queries of an export. Partitions and search indexes need Datasets.
-func (s Scope) Statements() []Statement {
+// Script is an export that has not been run.
+type Script struct {
+	Statements []Statement `json:"statements"`
+	// Shell runs them with bq, and saves their results in the current folder.
+	Shell string `json:"script"`
+}
+
+func (s Scope) statements() []Statement {
 	sources := s.regional()
 	for _, dataset := range s.Datasets {
 		sources = append(sources, s.ofDataset(dataset, nil)...)
@@ -113,8 +119,9 @@ func (s Scope) Statements() []Statement {
 	return statements
 }
 
-// Script runs the Statements with bq, each capped at maxBytes, and saves them in the current folder.
-func (s Scope) Script(maxBytes int64) string {
+// Script caps each query at maxBytes. It has partitions and search indexes only for named Datasets.
+func (s Scope) Script(maxBytes int64) Script {
+	statements := s.statements()
 	var script strings.Builder
 	fmt.Fprintf(&script, `#!/bin/sh
 # Saves what "floorplan bigquery advise" reads in the current folder. The queries are billed.
@@ -125,11 +132,11 @@ save() {
     --max_rows=100000000 --maximum_bytes_billed=%d --label=%s:true >"$1" || { cat "$1" >&2; rm "$1"; }
 }
 `, ddl.ShellWord(s.Project), ddl.ShellWord(s.Location), maxBytes, client.Label)
-	for _, statement := range s.Statements() {
+	for _, statement := range statements {
 		fmt.Fprintf(&script, "\nsave %s %s\n", ddl.ShellWord(statement.File), ddl.HereDocument(statement.SQL))
 	}
 	if len(s.Datasets) == 0 {
 		script.WriteString("\n# Name datasets with --dataset to export their partitions and search indexes too.\n")
 	}
-	return script.String()
+	return Script{statements, script.String()}
 }
