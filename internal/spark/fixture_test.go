@@ -13,6 +13,7 @@ import (
 	"floorplan/internal/layout"
 	"floorplan/internal/pq"
 	"floorplan/internal/spark/connect"
+	"floorplan/internal/spark/sparktest"
 	"floorplan/internal/storage"
 	"floorplan/internal/table"
 )
@@ -20,11 +21,7 @@ import (
 // openSession connects to the server that the interoperability tests start.
 func openSession(t *testing.T) *connect.Session {
 	t.Helper()
-	address := os.Getenv("FLOORPLAN_SPARK")
-	if address == "" {
-		t.Skip("needs Spark: run `.ci/run interop -run Spark`")
-	}
-	session := must(connect.Open(t.Context(), address))(t)
+	session := must(connect.Open(t.Context(), sparktest.Address(t)))(t)
 	t.Cleanup(func() {
 		if err := session.Close(t.Context()); err != nil {
 			t.Error(err)

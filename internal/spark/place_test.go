@@ -108,7 +108,7 @@ func (l layouts) all(t *testing.T) []layout.Layout {
 	return all
 }
 
-func TestSQLPlacesRowsAsGoDoes(t *testing.T) {
+func TestSparkPlacesRowsAsGoDoes(t *testing.T) {
 	session, ctx := openSession(t), t.Context()
 	random := rand.New(rand.NewPCG(*seed, 0))
 	job := jobFor(t, "none", writeFile(t, filepath.Join(t.TempDir(), "awkward.parquet"), awkwardRows(random, 600)))

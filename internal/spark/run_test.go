@@ -43,7 +43,7 @@ func parcels(from, to int64) (rows []parcel) {
 	return rows
 }
 
-func TestRunKeepsLiveRowsAndCutsWhereTheLayoutSays(t *testing.T) {
+func TestSparkKeepsLiveRowsAndCutsWhereTheLayoutSays(t *testing.T) {
 	session, dir := openSession(t), filepath.Join(t.TempDir(), "it's {odd}, 100% [é]")
 	first := writeFile(t, filepath.Join(dir, "b/data+1.parquet"), parcels(0, 500))
 	second := writeFile(t, filepath.Join(dir, "a/data+1.parquet"), parcels(500, 1003))
@@ -78,7 +78,7 @@ func (s tampering) Exec(ctx context.Context, statement string) error {
 	return s.Session.Exec(ctx, statement)
 }
 
-func TestRunNoticesAChangedRow(t *testing.T) {
+func TestSparkNoticesAChangedRow(t *testing.T) {
 	session, dir := openSession(t), t.TempDir()
 	job := jobFor(t, "none", writeFile(t, filepath.Join(dir, "a.parquet"), awkwardRows(rand.New(rand.NewPCG(1, 1)), 100)))
 	program := must(Compile(t.Context(), job))(t)

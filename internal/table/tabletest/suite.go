@@ -39,6 +39,7 @@ func Run(t *testing.T, format Format) {
 		"a budget goes on where it stopped":      budgeted,
 		"a dry run writes nothing":               dryRun,
 		"the record is kept":                     record,
+		"Spark keeps the rows":                   onSpark,
 		"a copy is whole":                        copied,
 	})
 	if format.InPlace {
