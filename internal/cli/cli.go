@@ -86,7 +86,7 @@ best left alone.`,
 	root.AddCommand(
 		// demo
 
-		// workload
+		a.workloadCommand(),
 
 		// inspect
 

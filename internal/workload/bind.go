@@ -200,7 +200,7 @@ func (b *Binding) addShape(u *Usage, table int, s *shape, sample []run) {
 	target, writes := b.target(s)
 	writes = writes && b.owns(table, target)
 	for _, r := range sample {
-		env := fold.Env{Dialect: s.origin.Dialect, Slots: r.constants.Unpack(), Now: cmp.Or(r.ran, b.now)}
+		env := b.env(s, r)
 		for _, p := range patterns {
 			scan, bound := p.Scan, p.template.Bind(env)
 			scan.Query, scan.Weight, scan.Ran, scan.LoggedBytes = r.query, float64(r.weight), r.ran, r.loggedBytes
@@ -214,6 +214,10 @@ func (b *Binding) addShape(u *Usage, table int, s *shape, sample []run) {
 			u.Writes = append(u.Writes, write(s.statement.Effect, r, u.Scans[len(u.Scans)-len(patterns):]))
 		}
 	}
+}
+
+func (b *Binding) env(s *shape, r run) fold.Env {
+	return fold.Env{Dialect: s.origin.Dialect, Slots: r.constants.Unpack(), Now: cmp.Or(r.ran, b.now)}
 }
 
 // write describes a run of a statement that changes the table, given its scans of that table.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -65,18 +66,22 @@ var omissionNouns = map[querylog.Omission]string{
 	querylog.ScriptParent: "script parent", querylog.NoText: "empty row", querylog.NoQuery: "other statement",
 }
 
-// Omissions lists what was left out, as in "3 cache hits and 1 failure", or is "".
-func (c Coverage) Omissions() string {
-	var parts []string
-	for _, why := range slices.Sorted(maps.Keys(c.LeftOut)) {
-		parts = append(parts, phrase.Plural(c.LeftOut[why], omissionNouns[why]))
+// String says in a sentence or two how much was understood, and what was left out.
+func (c Coverage) String() string {
+	text := fmt.Sprintf("Understood %s of %s", phrase.Count(c.Understood), phrase.Plural(c.Total, "query"))
+	if c.Bytes > 0 {
+		text += fmt.Sprintf(", which scanned %s of the log's %s", phrase.Percent(float64(c.UnderstoodBytes)/float64(c.Bytes)), phrase.Bytes(c.Bytes))
 	}
-	return phrase.List(parts)
+	if len(c.LeftOut) > 0 {
+		text += ". Left out " + listOmissions(c.LeftOut)
+	}
+	return text + "."
 }
 
-func describeOmissions(leftOut map[querylog.Omission]int64) string {
-	if len(leftOut) == 0 {
-		return ""
+func listOmissions(leftOut map[querylog.Omission]int64) string {
+	var parts []string
+	for _, why := range slices.Sorted(maps.Keys(leftOut)) {
+		parts = append(parts, phrase.Plural(leftOut[why], omissionNouns[why]))
 	}
-	return ", only " + Coverage{LeftOut: leftOut}.Omissions()
+	return phrase.List(parts)
 }

@@ -80,8 +80,8 @@ func Read(ctx context.Context, sources ...querylog.Source) (*Log, error) {
 		}
 	}
 	if len(log.tallies()) == 0 {
-		return nil, fmt.Errorf("found no query in %s%s: give a file of SQL, or an engine's query history",
-			strings.Join(paths, ", "), describeOmissions(log.leftOut))
+		return nil, fmt.Errorf("found no query in %s (%s): give a file of SQL, or an engine's query history",
+			strings.Join(paths, ", "), cmp.Or(listOmissions(log.leftOut), "it is empty"))
 	}
 	return log, nil
 }

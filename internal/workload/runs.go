@@ -27,8 +27,8 @@ func (r run) size() int {
 // runs is an even sample of a shape's statements: one from each stretch of stride, chosen at
 // random so that a log's own rhythm cannot bias it. The choice is the same on every reading.
 type runs struct {
-	kept   []run
-	stride int64
+	kept          []run
+	stride, total int64
 }
 
 // prefers reports whether a stretch should be stood for by r, when it merges with other.
@@ -39,6 +39,7 @@ func (r run) prefers(other run) bool {
 
 // add returns by how much the sample grew.
 func (s *runs) add(r run, statement *lex.Shape) int {
+	s.total += r.weight
 	if len(s.kept) == 0 || s.kept[len(s.kept)-1].weight >= s.stride {
 		r.constants = statement.Constants()
 		s.kept = append(s.kept, r)

@@ -54,9 +54,19 @@ type node struct {
 func Compile(d lex.Dialect, conditions []*tree.Expr, s schema.Schema) *Template {
 	t := &Template{schema: s}
 	for _, condition := range pairUp(conditions) {
-		t.terms = append(t.terms, term{compile(d, condition, s), condition.String(), onlyColumn(condition, s)})
+		t.terms = append(t.terms, term{compile(d, condition, s), respell(condition, s).String(), onlyColumn(condition, s)})
 	}
 	return t
+}
+
+// respell names columns in the schema's letter case.
+func respell(e *tree.Expr, s schema.Schema) *tree.Expr {
+	if e.Op == tree.Column {
+		if column := onlyColumn(e, s); column >= 0 {
+			return tree.Named(s[column].Path...)
+		}
+	}
+	return e.Map(func(arg *tree.Expr) *tree.Expr { return respell(arg, s) })
 }
 
 // pairUp puts the two ends of a BETWEEN on a wrapped column together again, to be shown as one.
@@ -64,13 +74,16 @@ func pairUp(conditions []*tree.Expr) []*tree.Expr {
 	var paired []*tree.Expr
 	for i := 0; i < len(conditions); i++ {
 		e := conditions[i]
-		if i+1 < len(conditions) && e.Op == tree.Compare && conditions[i+1].Op == tree.Compare &&
-			e.Args[0].Op == tree.Call && e.Args[0].String() == conditions[i+1].Args[0].String() {
+		if i+1 < len(conditions) && wrapsOne(e) && wrapsOne(conditions[i+1]) && e.Args[0].String() == conditions[i+1].Args[0].String() {
 			e, i = tree.New(tree.And, e, conditions[i+1]), i+1
 		}
 		paired = append(paired, e)
 	}
 	return paired
+}
+
+func wrapsOne(e *tree.Expr) bool {
+	return e.Op == tree.Compare && e.Args[0].Op == tree.Call && len(e.Columns()) == 1 && hasColumn(e.Args[0])
 }
 
 func compile(d lex.Dialect, e *tree.Expr, s schema.Schema) node {

@@ -123,7 +123,7 @@ func (l *leaf) bind(env fold.Env) outcome {
 	}
 	set, fit := l.set(env, values)
 	switch {
-	case fit == mismatched:
+	case fit == mismatched, fit == unknown && len(l.axis.steps) > 0:
 		result.blind = true
 		return result
 	case fit == unknown, l.negated && fit != exact:

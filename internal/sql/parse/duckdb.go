@@ -190,7 +190,7 @@ func (l duckDB) expr(node ast.Expr) *tree.Expr {
 	case *ast.ConstantExpression:
 		return l.literal(n.Literal)
 	case *ast.ComparisonExpression:
-		return tree.NotIf(n.Type == ast.CompareDistinctFrom, tree.Relate(duckComparisons[n.Type], l.expr(n.Left), l.expr(n.Right)))
+		return tree.NotIf(n.Type == ast.CompareDistinctFrom, l.comparison(n))
 	case *ast.BetweenExpression:
 		return tree.Between(l.expr(n.Input), l.expr(n.Lower), l.expr(n.Upper))
 	case *ast.ConjunctionExpression:
@@ -220,6 +220,15 @@ func (l duckDB) expr(node ast.Expr) *tree.Expr {
 		return tree.Opaque(tree.New(tree.Star))
 	}
 	return tree.Opaque(l.children(node)...)
+}
+
+// comparison undoes the parser's form of x IS TRUE.
+func (l duckDB) comparison(n *ast.ComparisonExpression) *tree.Expr {
+	operator, left, right := duckComparisons[n.Type], l.expr(n.Left), l.expr(n.Right)
+	if operator == tree.Same && right.Op == tree.Keyword && left.Calls(tree.Cast) && left.Args[1].Name == "boolean" {
+		return truthTest(strings.ToUpper(right.Name), left.Args[0])
+	}
+	return tree.Relate(operator, left, right)
 }
 
 func (l duckDB) children(node ast.Node) []*tree.Expr {

@@ -41,7 +41,8 @@ func qualifyAlone(ts lex.Tokens, i int) (lex.Tokens, int) {
 // structStar turns (SELECT AS STRUCT …).* into a call's star, which the parser takes.
 func structStar(ts lex.Tokens, i int) (lex.Tokens, int) {
 	if ts.Has(i, "(", "select") && ts.At(i-1).Is("select", ",") && ts.Has(ts.Close(i)+1, ".", "*") {
-		return lex.SQL("ARRAY("), i + 1
+		end := ts.Close(i) + 1
+		return lex.Concat(lex.SQL("fields_of("), ts[i:end], lex.SQL(")")), end
 	}
 	return nil, 0
 }

@@ -17,7 +17,7 @@ type rule func(ts lex.Tokens, i int) (replacement lex.Tokens, end int)
 var (
 	translated = []rule{
 		phrases(map[string]string{"minus": "EXCEPT", "rlike": "~", "regexp": "~", "not rlike": "!~", "not regexp": "!~", "==": "="}),
-		timeTravel, nullTreatment, withinGroup, likeAny, namedArgument, tableFunction, identifier, bareValues, reservedName, intervalRange, castType,
+		timeTravel, nullTreatment, withinGroup, likeAny, namedArgument, tableFunction, identifier, bareValues, castType, reservedName, intervalRange,
 	}
 	rules = map[lex.Dialect][]rule{
 		lex.BigQuery: {wildcardTable, qualifyAlone, structStar},

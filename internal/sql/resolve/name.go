@@ -25,6 +25,15 @@ func (n Name) String() string {
 	return strings.Join(n.Parts, ".")
 }
 
+// Folded is the name in lower case, unless its letter case tells it from others in its engine.
+func (n Name) Folded() string {
+	text := n.String()
+	if n.Files || n.Dialect == lex.BigQuery || n.Dialect.Fold(text, false) != text {
+		return text
+	}
+	return strings.ToLower(text)
+}
+
 // Last is the table's own name.
 func (n Name) Last() string { return n.Parts[len(n.Parts)-1] }
 
