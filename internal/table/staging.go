@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"strings"
 	"sync"
@@ -19,6 +20,8 @@ const OwnFolder = "_floorplan"
 const (
 	runPrefix  = "run-"
 	heldPrefix = "held-"
+	// wholeMark says that a run's folder has lost none of its notes. It is the first thing removed.
+	wholeMark = "whole"
 )
 
 // Staging is all of a Replacement but Commit, for every format.
@@ -77,11 +80,19 @@ func (s *Staging) Start(ctx context.Context) error {
 		}
 	}
 	var err error
-	s.claim, err = storage.Claim(s.runFolder(s.Run))
-	return err
+	if s.claim, err = storage.Claim(s.runFolder(s.Run)); err != nil {
+		return err
+	}
+	return s.store.Put(ctx, storage.Join(s.runFolder(s.Run), wholeMark), nil)
 }
 
 func (s *Staging) sweep(ctx context.Context, run string) error {
+	// A run that died while clearing up may have removed the notes of files that it committed.
+	if _, err := s.store.Stat(ctx, storage.Join(s.runFolder(run), wholeMark)); errors.Is(err, fs.ErrNotExist) {
+		return s.store.Remove(ctx, s.runFolder(run))
+	} else if err != nil {
+		return err
+	}
 	objects, err := s.store.List(ctx, s.root)
 	if err != nil {
 		return err
@@ -115,6 +126,9 @@ func (s *Staging) remove(ctx context.Context, files map[string]bool, run string)
 		if err := s.store.Remove(ctx, location); err != nil {
 			return err
 		}
+	}
+	if err := s.store.Remove(ctx, storage.Join(s.runFolder(run), wholeMark)); err != nil {
+		return err
 	}
 	return s.store.Remove(ctx, s.runFolder(run))
 }

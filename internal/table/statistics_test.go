@@ -8,11 +8,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"floorplan/internal/seeded"
 	"floorplan/internal/value"
 )
 
 func TestKeptBoundsStillHoldTheValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		kept := Statistics{Characters: rapid.IntRange(1, 4).Draw(t, "characters"), Grain: time.Millisecond}
 		text := rapid.StringOf(rapid.RuneFrom([]rune{'a', 0x7f, 'é', 0xd7ff, utf8.RuneError, utf8.MaxRune})).Draw(t, "text")
 		for kind, v := range map[value.Type]value.Value{
