@@ -11,6 +11,7 @@ import (
 	icetable "github.com/apache/iceberg-go/table"
 	"pgregory.net/rapid"
 
+	"floorplan/internal/seeded"
 	"floorplan/internal/storage/cloud"
 	"floorplan/internal/table"
 	"floorplan/internal/table/tabletest"
@@ -53,17 +54,19 @@ func TestAPartitionProvesOnlyWhatIsTrue(t *testing.T) {
 			if !transform.CanTransform(field) {
 				continue
 			}
-			t.Run(fmt.Sprint(name, " of ", field), rapid.MakeCheck(func(t *rapid.T) {
-				v := drawValue(t, typeOf(field))
-				if back, ok := decode(field, encodeLower(typeOf(field), v)); v != back || !ok {
-					t.Fatalf("%v was read back as %v", v, back)
-				}
-				held, err := transformed(transform, field, v)
-				b := provenBy(transform, typeOf(field), held)
-				if err != nil || !b.NoNulls || b.Known && (v.Less(b.Min) || b.Max.Less(v)) {
-					t.Fatalf("%v lies outside %+v (%v)", v, b, err)
-				}
-			}))
+			t.Run(fmt.Sprint(name, " of ", field), func(t *testing.T) {
+				seeded.Check(t, func(t *rapid.T) {
+					v := drawValue(t, typeOf(field))
+					if back, ok := decode(field, encodeLower(typeOf(field), v)); v != back || !ok {
+						t.Fatalf("%v was read back as %v", v, back)
+					}
+					held, err := transformed(transform, field, v)
+					b := provenBy(transform, typeOf(field), held)
+					if err != nil || !b.NoNulls || b.Known && (v.Less(b.Min) || b.Max.Less(v)) {
+						t.Fatalf("%v lies outside %+v (%v)", v, b, err)
+					}
+				})
+			})
 		}
 	}
 }
