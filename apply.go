@@ -6,6 +6,7 @@ import (
 
 	"floorplan/internal/apply"
 	"floorplan/internal/layout"
+	"floorplan/internal/maintain"
 	"floorplan/internal/plan"
 	"floorplan/internal/rewrite"
 	"floorplan/internal/storage"
@@ -79,7 +80,7 @@ func Apply(ctx context.Context, o ApplyOptions) (Applied, error) {
 	if err != nil {
 		return Applied{}, err
 	}
-	_, snapshot, err := o.Table.read(ctx)
+	opened, snapshot, err := o.Table.read(ctx)
 	if err != nil {
 		return Applied{}, err
 	}
@@ -89,6 +90,9 @@ func Apply(ctx context.Context, o ApplyOptions) (Applied, error) {
 	}
 	job, err := o.job(snapshot, planned, o.Sizes)
 	if err != nil {
+		return Applied{}, err
+	}
+	if job, err = maintain.Recorded(ctx, opened, job, nil, maintain.Terms{}); err != nil {
 		return Applied{}, err
 	}
 	return apply.Run(ctx, job)

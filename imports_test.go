@@ -21,6 +21,7 @@ var stages = [][]string{
 	{"sql"},
 	{"querylog"},
 	{"workload", "prune"},
+	{"record"},
 	{"measure"},
 	{"sample"},
 	{"demand"},

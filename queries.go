@@ -36,6 +36,11 @@ func (q Queries) usages(ctx context.Context, snapshots ...*table.Snapshot) ([]wo
 	if err != nil {
 		return nil, Coverage{}, err
 	}
+	return bind(ctx, log, snapshots...)
+}
+
+// bind says what a log does to each table.
+func bind(ctx context.Context, log *workload.Log, snapshots ...*table.Snapshot) (_ []workload.Usage, _ Coverage, err error) {
 	tables := make([]workload.Table, len(snapshots))
 	for i, s := range snapshots {
 		tables[i] = workload.Table{Name: s.Name, Location: s.Location, Schema: s.Schema}

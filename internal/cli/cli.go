@@ -88,17 +88,17 @@ best left alone.`,
 
 		a.workloadCommand(),
 
-		// inspect
+		a.inspectCommand(),
 
 		a.adviseCommand(),
 
 		a.applyCommand(),
 
-		// measure
+		a.measureCommand(),
 
 		a.optimizeCommand(),
 
-		// maintain
+		a.maintainCommand(),
 
 		a.undoCommand(),
 
