@@ -90,6 +90,9 @@ func BigQueryAdvice(t *Text, r *advisor.Report) {
 	verdict, _ := projectVerdict(r)
 	t.Verdict("%s", verdict)
 	paragraph(t.Note, "", "", projectBasis(r))
+	for _, reason := range r.Queries.Reasons {
+		t.Note("  Not understood, %s: %s", phrase.Plural(reason.Queries, "query"), Clip(reason.Reason, paragraphWidth))
+	}
 	for _, finding := range r.Findings {
 		paragraph(t.Line, "", "  ", fmt.Sprintf("[%s] %s %s", finding.Code, finding.Message, finding.Cure))
 	}
@@ -116,7 +119,8 @@ func BigQueryAdvice(t *Text, r *advisor.Report) {
 func bigQueryTable(t *Text, a advisor.Advice) {
 	t.Heading("%s: %s", a.Name, tableAction(a))
 	if a.Queries > 0 {
-		t.Line("  Layout today: %s. Per query: %s (%s), then %s (predicted), over %s.", a.LayoutToday,
+		t.Line("  Layout today: %s.", a.LayoutToday)
+		t.Line("  Per query: %s (%s), then %s (predicted), over %s.",
 			phrase.Bytes(a.BytesPerQueryBefore), beforeSource(a), phrase.Bytes(a.BytesPerQueryAfter), phrase.Plural(a.Queries, "query"))
 	}
 	for _, step := range a.Reasons {

@@ -103,20 +103,25 @@ func (p *profile) changeTo(d catalog.Design) Change {
 	return Unchanged
 }
 
+// scansToChange is the one-time cost of a design, in full scans of the table.
+func (p *profile) scansToChange(d catalog.Design) float64 {
+	switch p.changeTo(d) {
+	case Migrate:
+		// Each further batch is another.
+		return migrationScans + math.Floor(p.partitions(d.Partition)/catalog.MaxPartitionsPerJob)
+	case InPlace:
+		return resortScans
+	}
+	return 0
+}
+
 // account sets an outcome against today's. Its prices are what a byte really costs this table, so
 // that they hold under a reservation too.
 func (p *profile) account(today, then outcome, days float64) rent.Account {
 	const terabyte = 1e12
-	saved, scans := today.bytes-then.bytes, 0.0
-	switch p.changeTo(then.design) {
-	case Migrate:
-		// Each further batch is another full scan.
-		scans = migrationScans + math.Floor(p.partitions(then.design.Partition)/catalog.MaxPartitionsPerJob)
-	case InPlace:
-		scans = resortScans
-	}
+	saved := today.bytes - then.bytes
 	return rent.Terms{
-		Upkeep: rent.Upkeep{TableBytes: scans * p.bytes, Free: true},
+		Upkeep: rent.Upkeep{TableBytes: p.scansToChange(then.design) * p.bytes, Free: true},
 		Prices: rent.Prices{
 			ScanPerTB:    terabyte * (today.dollars - then.dollars) / cmp.Or(saved, 1),
 			RewritePerTB: terabyte * today.dollars / cmp.Or(today.bytes, 1),

@@ -19,7 +19,8 @@ func (p *profile) prescribe(a *Advice, index *catalog.Index, s settings) error {
 	}
 	switch a.Change {
 	case Migrate:
-		script, err := ddl.Migration(p.Table, d, cost)
+		const growth = 2 // of the table, between its export and its migration
+		script, err := ddl.Migration(p.Table, d, cost, int64(growth*p.scansToChange(d)*max(p.bytes, largeBytes)))
 		if err != nil {
 			return err
 		}

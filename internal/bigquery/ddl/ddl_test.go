@@ -55,7 +55,7 @@ func TestEveryStatementParses(t *testing.T) {
 	for _, today := range partitionings {
 		for _, then := range partitionings {
 			from, d := table(today), catalog.Design{Partition: then, Cluster: []string{odd, "select"}}
-			script, err := ddl.Migration(from, d, "")
+			script, err := ddl.Migration(from, d, "", 1)
 			statements := hereDocuments.FindAllStringSubmatch(script, -1)
 			if err != nil || len(statements) != 4 {
 				t.Fatalf("%v in:\n%s", err, script)
@@ -81,7 +81,7 @@ func TestANewTableGetsNoExpiryAndRequiresNoFilter(t *testing.T) {
 	if got := ddl.Create(from, d); got != want {
 		t.Errorf("got:\n%s", got)
 	}
-	script, _ := ddl.Migration(from, d, "")
+	script, _ := ddl.Migration(from, d, "", 1)
 	if found := regexp.MustCompile(`require_partition_filter|expiration_days = \d|DROP |OR REPLACE|DELETE |bq rm`).FindString(script); found != "" {
 		t.Errorf("the migration has %q", found)
 	}
@@ -104,7 +104,7 @@ func migrate(t *testing.T, answers string, env ...string) (calls string, err err
 	if err != nil {
 		t.Skip("the migration needs a POSIX shell")
 	}
-	script, err := ddl.Migration(table(partitionings[0]), catalog.Design{Partition: partitionings[1], Cluster: []string{odd}}, "It costs $5.")
+	script, err := ddl.Migration(table(partitionings[0]), catalog.Design{Partition: partitionings[1], Cluster: []string{odd}}, "It costs $5.", 1234)
 	dir := t.TempDir()
 	if err != nil || os.WriteFile(filepath.Join(dir, "bq"), []byte(fakeBQ), 0o700) != nil {
 		t.Fatal("cannot set up", err)
@@ -124,8 +124,9 @@ func TestMigrationGuardsThenCopiesThenComparesThenSwaps(t *testing.T) {
 	}
 	for _, step := range []string{
 		"show --schema", "mk --table --schema=schema.json", "--clustering_fields=" + odd + " my-project:d.my events_floorplan",
-		"partition_expiration_days = NULL", "set-iam-policy", "ls --row_access_policies", "hides rows", "3900", "INSERT INTO", "IS NULL",
-		"FARM_FINGERPRINT", "ASSERT", "RENAME TO `my events_before_floorplan`", "RENAME TO `my events`", "CREATE SEARCH INDEX",
+		"--maximum_bytes_billed=1234", "partition_expiration_days = NULL", "set-iam-policy", "ls --row_access_policies", "hides rows", "3900", "INSERT INTO", "IS NULL",
+		"FARM_FINGERPRINT", "ASSERT", "RENAME TO `my events_before_floorplan`", "RENAME TO `my events`",
+		"--expiration=0 my-project:d.my events_before_floorplan", "--expiration=0 my-project:d.my events\n", "CREATE SEARCH INDEX",
 	} {
 		var found bool
 		if _, calls, found = strings.Cut(calls, step); !found {

@@ -18,16 +18,17 @@ var migration = template.Must(template.New("migrate").
 
 // Migration is a shell script that moves t into a new table with another partitioning, and swaps
 // the two. It is a shell script because SQL cannot copy policy tags. Cost is what it will tell the
-// user to expect.
-func Migration(t *catalog.Table, d catalog.Design, cost string) (string, error) {
+// user to expect, and capBytes the most that any step may bill.
+func Migration(t *catalog.Table, d catalog.Design, cost string, capBytes int64) (string, error) {
 	fresh, kept := t.Name.Sibling(t.Name.Table+newSuffix), t.Name.Sibling(t.Name.Table+keptSuffix)
 	var script strings.Builder
 	err := migration.Execute(&script, struct {
 		Original, New, Kept               catalog.Name
+		CapBytes                          int64
 		Cost, Flags                       string
 		Options, Copy, CompareSwap, Index string
 	}{
-		Original: t.Name, New: fresh, Kept: kept, Cost: cost, Flags: createFlags(t, d),
+		Original: t.Name, New: fresh, Kept: kept, CapBytes: capBytes, Cost: cost, Flags: createFlags(t, d),
 		Options:     copyOptions(t.Name, fresh),
 		Copy:        copyRows(t, fresh, d.Partition),
 		CompareSwap: compareAndSwap(t, fresh, kept),
@@ -56,7 +57,11 @@ func createFlags(t *catalog.Table, d catalog.Design) string {
 }
 
 func view(of catalog.Name, name string) string {
-	return of.Sibling("").SQL() + ".INFORMATION_SCHEMA." + name + " WHERE table_name = " + catalog.Literal(of.Table)
+	name = "INFORMATION_SCHEMA." + name + " WHERE table_name = " + catalog.Literal(of.Table)
+	if of.Dataset == "" {
+		return name
+	}
+	return of.Sibling("").SQL() + "." + name
 }
 
 // copyOptions reads the original's options when it runs, since an export may be old or lack them.
