@@ -11,7 +11,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Claim makes a local folder and marks it as in use, until it is closed or the process dies.
+// Claim makes a local folder and marks it as in use, until it is closed or the process dies. On a
+// network file system, only this host may see the mark.
 // An object store has no locks, so there it does nothing, and no folder is ever Abandoned.
 func Claim(folder string) (io.Closer, error) {
 	if Remote(folder) {
@@ -22,8 +23,9 @@ func Claim(folder string) (io.Closer, error) {
 	}
 	lock := lockOf(folder)
 	// A file system without locks refuses them to Abandoned too, which then spares the folder.
-	if locked, err := lock.TryLock(); err == nil && !locked || errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("another run is clearing up %s: try again", folder)
+	locked, err := lock.TryLock()
+	if _, gone := os.Stat(folder); gone != nil || err == nil && !locked {
+		return nil, errors.Join(fmt.Errorf("another run is clearing up %s: try again", folder), lock.Close())
 	}
 	return lock, nil
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 )
 
@@ -182,6 +183,9 @@ func makeFolder(folder string) error {
 }
 
 func syncFolder(folder string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
 	file, err := os.Open(folder)
 	if err != nil {
 		return err

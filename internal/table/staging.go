@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"strings"
 	"sync"
 
@@ -17,12 +18,16 @@ import (
 // OwnFolder, within a table, holds what floorplan keeps there. Engines and vacuums skip a name that starts so.
 const OwnFolder = "_floorplan"
 
+<<<<<<< Updated upstream
 const (
 	runPrefix  = "run-"
 	heldPrefix = "held-"
 	// wholeMark says that a run's folder has lost none of its notes. It is the first thing removed.
 	wholeMark = "whole"
 )
+=======
+const heldPrefix = "held-"
+>>>>>>> Stashed changes
 
 // Staging is all of a Replacement but Commit, for every format.
 //
@@ -55,7 +60,11 @@ func NewStaging(store storage.Store, root string, intent Intent, folderOf func(P
 	}
 }
 
-func (s *Staging) runFolder(run string) string { return storage.Join(s.root, OwnFolder, runPrefix+run) }
+// runFolder names the host, because another host's claim cannot be proved to have lapsed.
+func (s *Staging) runFolder(run string) string {
+	host, _ := os.Hostname()
+	return storage.Join(s.root, OwnFolder, "run-"+host+"-"+run)
+}
 
 // Start claims the run's folder, having cleared up after any run that died.
 func (s *Staging) Start(ctx context.Context) error {
@@ -99,9 +108,10 @@ func (s *Staging) sweep(ctx context.Context, run string) error {
 	}
 	unheld := map[string]bool{}
 	held := map[string]bool{}
+	notes := s.runFolder(run)
 	for _, object := range objects {
 		folder, name := storage.Split(object.Location)
-		if folder == s.runFolder(run) && strings.HasPrefix(name, heldPrefix) {
+		if folder == notes && strings.HasPrefix(name, heldPrefix) {
 			note, err := storage.ReadAll(ctx, s.store, object.Location)
 			if err != nil {
 				return err
@@ -172,11 +182,18 @@ func (s *Staging) Copy(ctx context.Context, from, path string) error {
 	return s.store.Copy(ctx, from, location)
 }
 
-// Finish is Close for a new table that is whole: it keeps all that was staged.
+// Finish is Close for a new table: it keeps all that was staged, and makes sure that it is still there.
 func (s *Staging) Finish(ctx context.Context) error {
-	s.mu.Lock()
+	found, err := s.store.List(ctx, s.root)
+	if err != nil {
+		return err
+	}
+	for location := range s.pending {
+		if storage.Find(found, location).Location == "" {
+			return fmt.Errorf("something removed %s before it was published: run again", location)
+		}
+	}
 	clear(s.pending)
-	s.mu.Unlock()
 	return s.Close(ctx)
 }
 

@@ -221,7 +221,8 @@ func (s *Store) Copy(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if storage.Remote(from) && source.Size <= maxServerCopyBytes {
+	// The S3 driver spells a space in the source as "+", which not every server reads back.
+	if storage.Remote(from) && source.Size <= maxServerCopyBytes && !strings.Contains(from, " ") {
 		o, err := s.resolve(ctx, from)
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"floorplan/internal/progress"
 	"floorplan/internal/storage"
 	"floorplan/internal/table"
 )
@@ -101,8 +102,10 @@ func (d *Destination) prepare(ctx context.Context) (err error) {
 		if !table.IsRunID(run) {
 			continue
 		}
-		if err := d.store.Remove(ctx, d.draftPrefix()+run); err != nil {
-			return err
+		// Moved first, so that if it is another host's live draft, that host cannot publish a part of it.
+		doomed := d.draftPrefix() + table.NewRunID()
+		if err := errors.Join(d.store.Rename(ctx, d.draftPrefix()+run, doomed), d.store.Remove(ctx, doomed)); err != nil {
+			progress.Warn(ctx, "the files of an interrupted run could not be removed: %v", err)
 		}
 	}
 	if d.claim, err = storage.Claim(d.Draft); err != nil {
@@ -154,11 +157,11 @@ func (d *Destination) Publish(ctx context.Context, change table.Change, extra ma
 			return err
 		}
 	}
-	if storage.Remote(d.to) {
-		return d.markComplete(ctx)
-	}
 	if err := d.Finish(ctx); err != nil {
 		return err
+	}
+	if storage.Remote(d.to) {
+		return d.markComplete(ctx)
 	}
 	_ = os.Remove(storage.Join(d.Draft, table.OwnFolder)) // only if nothing is left in it
 	if err := d.store.Rename(ctx, d.Draft, d.to); errors.Is(err, fs.ErrExist) {
@@ -173,10 +176,7 @@ func (d *Destination) Publish(ctx context.Context, change table.Change, extra ma
 // markComplete writes Hadoop's marker. From that attempt on, a reader may rely on the files.
 func (d *Destination) markComplete(ctx context.Context) error {
 	d.published = true
-	err := d.Finish(ctx)
-	if err == nil {
-		err = d.store.Put(ctx, storage.Join(d.to, "_SUCCESS"), nil)
-	}
+	err := d.store.Put(ctx, storage.Join(d.to, "_SUCCESS"), nil)
 	if err == nil {
 		err = d.store.Remove(ctx, d.marker())
 	}
@@ -198,7 +198,16 @@ func (d *Destination) Close(ctx context.Context) error {
 	case !storage.Remote(d.to):
 		err = d.store.Remove(ctx, d.Draft)
 	case err == nil:
-		err = d.store.Remove(ctx, d.marker())
+		err = d.unmarkIfEmpty(ctx)
 	}
 	return errors.Join(err, d.claim.Close())
+}
+
+// unmarkIfEmpty leaves the marker on a folder that holds anything else, which may be a part of the table.
+func (d *Destination) unmarkIfEmpty(ctx context.Context) error {
+	left, err := d.store.List(ctx, d.to)
+	if err != nil || len(left) > 1 {
+		return err
+	}
+	return d.store.Remove(ctx, d.marker())
 }

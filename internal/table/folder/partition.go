@@ -59,7 +59,7 @@ func keysOf(files []table.File) []keyedTexts {
 			if at < 0 {
 				at, keys = len(keys), append(keys, keyedTexts{key, map[string]string{}})
 			}
-			if text != NullText && text != "NULL" {
+			if !meansNull(text) {
 				keys[at].texts[partition[0].Partition] = unescape(text)
 			}
 		}
@@ -160,8 +160,14 @@ func segmentOf(key string, v value.Value, text func(value.Value) string) string 
 	if v == value.Null {
 		return Segment(key, NullText)
 	}
-	return Segment(key, text(v))
+	spelled := text(v)
+	if meansNull(spelled) { // engines look for the word before they unescape
+		return fmt.Sprintf("%s%%%02X%s", Segment(key, ""), spelled[0], spelled[1:])
+	}
+	return Segment(key, spelled)
 }
+
+func meansNull(text string) bool { return text == NullText || text == "NULL" }
 
 // FoldersOf names the folders that carry a file's partition values, which the file itself may lack.
 func FoldersOf(columns schema.Schema, file table.File) string {
