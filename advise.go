@@ -31,6 +31,8 @@ type AdviseOptions struct {
 	Criteria
 	// Compression names the codec that the rewrite will use. The default is zstd.
 	Compression string
+	// MemoryBytes is what the rewrite may use, as in Rewrite.
+	MemoryBytes int64
 	// BroadcastBytes is the size up to which the engine joins a table with no shuffle. The default is 10 MiB.
 	BroadcastBytes int64
 }
@@ -74,7 +76,8 @@ func WriteHTML(w io.Writer, advised Advised) error { return report.AdvicePage(ad
 func (o AdviseOptions) options() (advise.Options, error) {
 	options := advise.Options{
 		GroupRows: o.Sizes.RowGroupRows, FileBytes: o.Sizes.FileBytes, Compression: o.Compression,
-		Costs: o.Costs, LogDays: o.Queries.Days, BroadcastBytes: float64(o.BroadcastBytes),
+		MemoryBytes: Rewrite{MemoryBytes: o.MemoryBytes}.Memory(),
+		Costs:       o.Costs, LogDays: o.Queries.Days, BroadcastBytes: float64(o.BroadcastBytes),
 	}
 	switch {
 	case len(o.Tables) == 0:

@@ -24,13 +24,21 @@ type Optimized struct {
 	Measured *measure.Measurement `json:"measured,omitempty"`
 }
 
+// Script is the job that Rewrite.Emit asked for, if there is one.
+func (o Optimized) Script() string {
+	if o.Applied == nil {
+		return ""
+	}
+	return o.Applied.Script()
+}
+
 // Optimize advises, applies the advice to the snapshot that it was made for, and measures the new
 // files. When the advice is to leave the table alone it writes nothing.
 func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err error) {
 	if err = o.check(); err != nil {
 		return result, err
 	}
-	result.Advised, err = Advise(ctx, AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression})
+	result.Advised, err = Advise(ctx, AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression, MemoryBytes: o.MemoryBytes})
 	if err != nil || !result.Tables[0].Changes() {
 		return result, err
 	}
@@ -40,7 +48,7 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 		return result, err
 	}
 	applied, err := apply.Run(ctx, job)
-	if result.Applied = &applied; err != nil || o.DryRun {
+	if result.Applied = &applied; err != nil || applied.DryRun {
 		return result, err
 	}
 	measured, err := o.prove(ctx, advice)

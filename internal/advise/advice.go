@@ -30,6 +30,8 @@ type Advice struct {
 	Sizes       layout.Sizes `json:"sizes"`
 	// Gain is that of Layout.
 	Gain Gain `json:"gain"`
+	// Effort is there when the advice calls for a rewrite.
+	Effort *Effort `json:"rewrite,omitempty"`
 	// Native is there for an Iceberg or Delta table that its own engine can improve.
 	Native *Native `json:"native,omitempty"`
 	// Ranking is best first, and Shapes costliest first.

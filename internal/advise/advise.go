@@ -111,6 +111,7 @@ func (a *Advice) complete(ctx context.Context, options Options) error {
 		return err
 	}
 	a.explain(options)
+	a.predictEffort(options)
 	return a.find(ctx, options)
 }
 

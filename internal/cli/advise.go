@@ -24,6 +24,7 @@ filters carried between them and bucketing weighed.`,
 	tables, logs, html := addTableFlags(cmd), addCriteriaFlags(cmd, &o.Criteria), addHTMLFlag(cmd)
 	addChoice(cmd, "compression", "the codec to predict sizes for (default zstd)", floorplan.Compressions, func(name string) { o.Compression = name })
 	addBytesFlag(cmd, &o.BroadcastBytes, "broadcast-size", "the engine joins a table of up to this `SIZE` with no shuffle (default 10MiB)")
+	addBytesFlag(cmd, &o.MemoryBytes, "memory", "predict the rewrite for this `SIZE` of memory (default: a share of the machine's)")
 	cmd.RunE = a.run(func(ctx context.Context, args []string) (err error) {
 		if o.Tables, err = tables.tables(args); err != nil {
 			return err

@@ -101,7 +101,7 @@ func summary(a *advise.Advice) string {
 		return phrase.Sentences(a.Reason.Explain(), today+".", assumptions(a))
 	}
 	return phrase.Sentences(fmt.Sprintf("%s and would read %s (predicted from %s). The table would go from %s to %s.", today, phrase.Bytes(a.BytesAfter),
-		phrase.Plural(a.SampledRows, "sampled row"), phrase.Bytes(a.Today.Bytes), phrase.Bytes(a.TableBytesAfter)), assumptions(a))
+		phrase.Plural(a.SampledRows, "sampled row"), phrase.Bytes(a.Today.Bytes), phrase.Bytes(a.TableBytesAfter)), effort(a.Effort), assumptions(a))
 }
 
 func assumptions(a *advise.Advice) string {
