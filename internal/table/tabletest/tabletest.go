@@ -142,7 +142,7 @@ func JobFor(t testing.TB, snapshot *table.Snapshot, spec string) apply.Job {
 	parsed, err := layout.Parse(spec)
 	Must(t, err)
 	return apply.Job{
-		Snapshot: snapshot, CommitOptions: stated,
+		Snapshot: snapshot, CommitOptions: stated, Store: cloud.New(),
 		Plan: plan.TableFor(snapshot, layout.Layout{Spec: parsed}, layout.Sizes{GroupRows: 10, FileRows: 20}),
 	}
 }
