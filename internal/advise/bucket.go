@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"floorplan/internal/layout"
-	"floorplan/internal/phrase"
 	"floorplan/internal/plan"
 	"floorplan/internal/rules"
 	"floorplan/internal/schema"
@@ -17,12 +16,8 @@ import (
 	"floorplan/internal/workload"
 )
 
-const (
-	// repeatedJoins is how often a join must be logged to be worth binding two tables to.
-	repeatedJoins = 3
-	// shuffleCost is a shuffled byte in scanned ones: it is written, sent and read again.
-	shuffleCost = 3
-)
+// repeatedJoins is how often a join must be logged to be worth binding two tables to.
+const repeatedJoins = 3
 
 // pairing is an equi-join of two of the advised tables.
 type pairing [2]side
@@ -120,10 +115,10 @@ func (a *Advice) bucket(ctx context.Context, options Options) error {
 		lost += search.Total(s.Scans, search.Replay(units[i], s.Scans, options.Target)) - s.BytesAfter*s.Queries
 	}
 	for i, s := range p {
-		if lost > shuffleCost*shuffled {
-			s.Figures.Join.Obstacle = fmt.Sprintf("it would save a shuffle of %s a join, but the filters would read %s more for each",
-				phrase.Bytes(bucketing.ShuffledBytes), phrase.Bytes(lost/p[0].joins))
-		} else if err := s.adopt(ctx, layouts[i], units[i], options); err != nil {
+		if s.Figures.Join.LostBytes = lost / p[0].joins; s.Figures.Join.Bucket().Refusal != "" {
+			continue
+		}
+		if err := s.adopt(ctx, layouts[i], units[i], options); err != nil {
 			return err
 		}
 	}

@@ -99,6 +99,9 @@ func (a *Advice) explain(options Options) {
 	}
 	a.Rules = rules.Decide(*f)
 	a.RuleLayout = a.specOf(rules.Order(f.Columns, f.Units()))
+	if a.Reason == rules.NoGain && a.Rules.Reason != "" {
+		a.Reason = a.Rules.Reason // the rules know why
+	}
 	a.Path, a.Rules.Steps = a.Rules.Steps, nil
 	if best := a.Search.Best; best != nil && a.Layout.Kind != layout.Bucket {
 		a.Path = append(a.Path, a.replayStep(a.ranked(best.Layout.Spec)))

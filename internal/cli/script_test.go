@@ -30,6 +30,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"events":  events,
 			"queries": queries,
+			"table":   table,
+			"log":     log,
 			"exits":   exits,
 			"field":   field,
 		},

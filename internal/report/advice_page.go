@@ -34,8 +34,8 @@ func OptimizedPage(r advise.Report, measured *measure.Measurement) page.Page {
 	p := AdvicePage(r)
 	if measured != nil {
 		a, chapter := r.Tables[0], &p.Chapters[0]
-		chapter.Verdict, chapter.Summary = proof(a, *measured), fmt.Sprintf("The table was rewritten as %s. The rest of this page is the advice that led to it.", a.Layout)
-		chapter.Stats[0] = page.Stat{Label: "A query now reads", Value: phrase.Bytes(measured.BytesPerQuery), Note: "measured; predicted " + phrase.Bytes(a.BytesAfter)}
+		chapter.Verdict, chapter.Summary = proof(a, *measured), fmt.Sprintf("The table was rewritten as %s, for which %s was predicted. The rest of this page is that advice.", a.Layout, phrase.Bytes(a.BytesAfter))
+		chapter.Stats[0] = page.Stat{Label: "A query now reads", Value: phrase.Bytes(measured.BytesPerQuery), Note: "measured"}
 		chapter.Stats[1].Label = "A query read before"
 	}
 	return p

@@ -14,6 +14,8 @@ const (
 	// maxSkew is the largest bucket over the mean at which Spark would split a shuffled partition,
 	// which it cannot do to a bucket.
 	maxSkew = 5
+	// shuffleCost is a shuffled byte in scanned ones: it is written, sent and read again.
+	shuffleCost = 3
 	// A bucket is a task's work, and there are enough for a small cluster but not a flood of files.
 	bucketBytes            = 256 << 20
 	minBuckets, maxBuckets = 16, 1024
@@ -35,6 +37,8 @@ type Join struct {
 	BroadcastBytes float64 `json:"-"`
 	// Obstacle, if set, says why the engine would shuffle buckets anyway.
 	Obstacle string `json:"-"`
+	// LostBytes is how much more the tables' filters would read in buckets, for each run of the join.
+	LostBytes float64 `json:"lost_bytes_per_join"`
 }
 
 // Refusal is the stable code of why a join is not to be bucketed.
@@ -45,6 +49,7 @@ const (
 	HotKey         Refusal = "hot_key"
 	SmallSide      Refusal = "small_side"
 	ShufflesAnyway Refusal = "shuffles_anyway"
+	FiltersLose    Refusal = "filters_lose"
 )
 
 // Bucketing is what bucketing both sides of a join would do.
@@ -72,6 +77,8 @@ func (j Join) Bucket() Bucketing {
 		b.Refusal = ShufflesAnyway
 	case b.Skew > maxSkew:
 		b.Refusal = HotKey
+	case j.LostBytes > shuffleCost*j.ShuffledBytes:
+		b.Refusal = FiltersLose
 	}
 	return b
 }
@@ -93,6 +100,8 @@ func (b Bucketing) Step() Step {
 		step.Answer = fmt.Sprintf("No: one side is %s, which engines broadcast with no shuffle.", phrase.Bytes(min(b.Bytes, b.OtherBytes)))
 	case ShufflesAnyway:
 		step.Answer = "No: " + b.Obstacle + "."
+	case FiltersLose:
+		step.Answer = fmt.Sprintf("No: it would save a shuffle of %s a join, but filters would read %s more for each.", phrase.Bytes(b.ShuffledBytes), phrase.Bytes(b.LostBytes))
 	case HotKey:
 		step.Answer = fmt.Sprintf("No: one value of %s has %s of the rows, so the %s", b.Key, phrase.Percent(b.HotShare), skew)
 		step.Detail = "A hot key lands in one bucket and cannot be spread. Filter it out, or salt it, first."

@@ -12,7 +12,7 @@ const MaxCells = 512
 const (
 	cellPitch  = 10
 	stripWidth = 64
-	shadeCount = 5
+	shadeCount = 6
 )
 
 // Map shows which row groups one query shape reads.
@@ -42,10 +42,11 @@ func (s Strip) ViewBox() string {
 }
 
 // Shades gives an SVG path of the cells in each shade, from never read to read by all.
+// The steps are finer among the rare reads, where a good layout has most of its cells.
 func (s Strip) Shades() []string {
 	var paths [shadeCount + 1]strings.Builder
 	for i, share := range s.Cells {
-		shade := int(math.Ceil(min(share, 1) * shadeCount))
+		shade := int(math.Ceil(math.Sqrt(min(share, 1)) * shadeCount))
 		fmt.Fprintf(&paths[shade], "M%d %dh8v8h-8z", i%s.columns()*cellPitch, i/s.columns()*cellPitch)
 	}
 	shades := make([]string, len(paths))

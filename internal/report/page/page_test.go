@@ -49,7 +49,7 @@ func TestAPlotCoversWhatCanBeDrawn(t *testing.T) {
 
 func TestARowGroupThatAnyQueryReadsIsShaded(t *testing.T) {
 	shades := Strip{Cells: []float64{0, 0.001, 1}}.Shades()
-	if want := []string{"M0 0h8v8h-8z", "M10 0h8v8h-8z", "", "", "", "M20 0h8v8h-8z"}; !slices.Equal(shades, want) {
+	if want := []string{"M0 0h8v8h-8z", "M10 0h8v8h-8z", "", "", "", "", "M20 0h8v8h-8z"}; !slices.Equal(shades, want) {
 		t.Errorf("shades are %q", shades)
 	}
 }

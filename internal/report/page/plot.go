@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The frame of a plot, within the 440 by 280 of page.html.
+// The frame of a plot, as page.html draws it.
 const (
 	frameLeft, frameRight = 62.0, 424.0
 	frameTop, frameBottom = 14.0, 234.0
