@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"floorplan/internal/apply"
+	"floorplan/internal/maintain"
 	"floorplan/internal/measure"
-	"floorplan/internal/target"
 )
 
 // OptimizeOptions name a table, what it is to be laid out for, and where the result goes.
@@ -47,6 +47,13 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 	if err != nil {
 		return result, err
 	}
+	opened, err := o.Table.open(ctx)
+	if err != nil {
+		return result, err
+	}
+	if job, err = maintain.Recorded(ctx, opened, job, advice, maintain.Terms{Prices: o.Costs.Prices, LogDays: o.Queries.Days}); err != nil {
+		return result, err
+	}
 	applied, err := apply.Run(ctx, job)
 	if result.Applied = &applied; err != nil || applied.DryRun {
 		return result, err
@@ -60,7 +67,7 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 }
 
 func (o OptimizeOptions) prove(ctx context.Context, advice *Advice) (measure.Measurement, error) {
-	engine, err := target.Named(o.Engine)
+	engine, err := engineNamed(o.Engine)
 	if err != nil {
 		return measure.Measurement{}, err
 	}

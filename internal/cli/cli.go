@@ -84,26 +84,16 @@ best left alone.`,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as JSON")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		// demo
-
+		a.demoCommand(),
 		a.workloadCommand(),
-
 		a.inspectCommand(),
-
 		a.adviseCommand(),
-
 		a.applyCommand(),
-
 		a.measureCommand(),
-
 		a.optimizeCommand(),
-
 		a.maintainCommand(),
-
 		a.undoCommand(),
-
 		a.estimateCommand(),
-
 		a.bigQueryCommand(),
 	)
 	return root
