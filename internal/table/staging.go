@@ -18,16 +18,12 @@ import (
 // OwnFolder, within a table, holds what floorplan keeps there. Engines and vacuums skip a name that starts so.
 const OwnFolder = "_floorplan"
 
-<<<<<<< Updated upstream
 const (
 	runPrefix  = "run-"
 	heldPrefix = "held-"
 	// wholeMark says that a run's folder has lost none of its notes. It is the first thing removed.
 	wholeMark = "whole"
 )
-=======
-const heldPrefix = "held-"
->>>>>>> Stashed changes
 
 // Staging is all of a Replacement but Commit, for every format.
 //
