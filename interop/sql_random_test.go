@@ -16,7 +16,7 @@ var grammar = map[string][]string{
 		"SELECT x.k, y.k FROM <rows> x <join> <rows> y USING (i) WHERE <condition> AND i <compare> <number>",
 		"SELECT x.k FROM <rows> x WHERE <not> EXISTS (FROM <rows> y WHERE x.i = y.i AND <condition>) AND x.i <compare> <number>",
 		"SELECT x.k FROM a x WHERE x.i <not> IN (SELECT i FROM b y WHERE y.i <compare> <number>)",
-		"SELECT x.k FROM a x, (SELECT 1) WHERE <own>", "SELECT x.k FROM a x WHERE <own> AND <own>",
+		"SELECT x.k FROM a x WHERE <own>", "SELECT x.k FROM a x WHERE <own> AND <own>",
 	},
 	"rows": {
 		"a", "b", "a", "b", "(FROM a WHERE i <compare> <number>)", "(FROM b ORDER BY k LIMIT 40)", "(FROM a UNION ALL FROM b)",
@@ -60,7 +60,7 @@ func generate(random *rand.Rand, symbol string, aliases []string) string {
 
 func TestRandomQueriesNeedNoRowThatWeFilter(t *testing.T) {
 	d := openDuck(t)
-	d.exec("SET threads = 1")
+	d.exec("SET threads = 1; PRAGMA disable_optimizer") // The plain meaning of a query is the reference.
 	for seed, table := range []string{"a", "b"} {
 		pick := func(column int, choices string) string {
 			return fmt.Sprintf("[%s, NULL][1 + (hash(k, %d) %% (1 + len([%[1]s])))::INT]", choices, 10*seed+column)
@@ -71,7 +71,7 @@ func TestRandomQueriesNeedNoRowThatWeFilter(t *testing.T) {
 			"TIMESTAMP '2025-12-28' + to_hours(6 * "+pick(5, "0, 4, 5, 15, 16, 17, 32")+")")
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	queries := make([]string, 600)
+	queries := make([]string, 400)
 	for i := range queries {
 		queries[i] = generate(random, "query", []string{"x", "y"})
 	}

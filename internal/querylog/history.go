@@ -12,8 +12,10 @@ import (
 type history struct {
 	dialect lex.Dialect
 	// marks are columns that no other engine's export has beside text.
-	marks, text, ran, bytes []string
-	catalog, schema         []string
+	// hints, all together, suggest the engine when the user names no dialect.
+	marks, hints     []string
+	text, ran, bytes []string
+	catalog, schema  []string
 	// rows and written are what a write changed.
 	rows, written []string
 }
@@ -21,7 +23,7 @@ type history struct {
 // histories are tried in order. The last takes any table that has the text of queries.
 var histories = []history{
 	{
-		dialect: lex.BigQuery, text: []string{"query", "configuration.query.query"},
+		dialect: lex.BigQuery, text: []string{"query", "configuration.query.query"}, hints: []string{"job_id"},
 		marks:   []string{"total_bytes_processed", "total_bytes_billed", "total_slot_ms", "parent_job_id", "job_type", "jobReference"},
 		ran:     []string{"creation_time", "start_time", "statistics.creationTime"},
 		bytes:   []string{"total_bytes_processed", "total_bytes_billed", "statistics.totalBytesProcessed"},
@@ -34,7 +36,7 @@ var histories = []history{
 	},
 	{
 		dialect: lex.Snowflake, text: []string{"query_text"}, ran: []string{"start_time"}, bytes: []string{"bytes_scanned"},
-		marks:   []string{"execution_status", "bytes_scanned", "warehouse_name", "total_elapsed_time", "query_type", "partitions_scanned"},
+		marks: []string{"execution_status", "warehouse_name", "total_elapsed_time", "partitions_scanned"}, hints: []string{"bytes_scanned"},
 		catalog: []string{"database_name"}, schema: []string{"schema_name"},
 		rows: []string{"rows_updated", "rows_deleted", "rows_inserted"}, written: []string{"bytes_written"},
 	},
@@ -47,7 +49,10 @@ var histories = []history{
 		dialect: lex.Trino, text: []string{"Query"}, marks: []string{"QueryExecutionId"}, ran: []string{"Status.SubmissionDateTime", "SubmissionDateTime"},
 		bytes: []string{"Statistics.DataScannedInBytes", "DataScannedInBytes"}, schema: []string{"QueryExecutionContext.Database", "Database"},
 	},
-	{dialect: lex.Trino, text: []string{"query"}, marks: []string{"resource_group_id", "last_heartbeat", "queued_time_ms"}, ran: []string{"created"}},
+	{ // Trino's system.runtime.queries
+		dialect: lex.Trino, text: []string{"query"}, ran: []string{"created"},
+		marks: []string{"resource_group_id", "last_heartbeat", "queued_time_ms"}, hints: []string{"query_id", "state", "created"},
+	},
 	{dialect: lex.DuckDB, text: []string{"message"}, marks: []string{"log_level", "type", "query_id"}, ran: []string{"timestamp"}},
 	{dialect: lex.Postgres, text: []string{"query"}, marks: []string{"shared_blks_hit", "total_exec_time", "mean_exec_time"}},
 	{
@@ -59,36 +64,42 @@ var histories = []history{
 
 // textColumns are all the names under which a history may hold its queries.
 func textColumns(named Columns) []string {
-	if named.Query != "" {
-		return []string{named.Query}
-	}
 	var names []string
 	for _, h := range histories {
 		names = append(names, h.text...)
 	}
-	return names
+	return prefer(named.Query, names)
 }
 
 // recognise finds out whose export a record is from.
-func recognise(r *Record, named Columns) history {
-	i := slices.IndexFunc(histories, func(h history) bool { return r.Has(h.marks...) && r.Has(h.text...) })
+func (s Source) recognise(r *Record) history {
 	h := histories[len(histories)-1]
+	plain := r.Has(h.text...)
+	i := slices.IndexFunc(histories, func(h history) bool {
+		return r.Has(h.marks...) && r.Has(h.text...) && (h.dialect != lex.DuckDB || !plain)
+	})
+	if i < 0 && s.Dialect == "" {
+		i = slices.IndexFunc(histories, func(h history) bool {
+			return h.hints != nil && r.Has(h.text...) && !slices.ContainsFunc(h.hints, func(name string) bool { return !r.Has(name) })
+		})
+	}
 	if i >= 0 {
 		h = histories[i]
-	} else if r.Has("query_id") && r.Has("state") && r.Has("created") { // Trino's system table, in part
-		h.dialect = lex.Trino
 	}
-	for name, column := range map[*[]string]string{&h.text: named.Query, &h.ran: named.Time, &h.bytes: named.Bytes} {
-		if column != "" {
-			*name = []string{column}
-		}
-	}
+	h.text, h.ran, h.bytes = prefer(s.Columns.Query, h.text), prefer(s.Columns.Time, h.ran), prefer(s.Columns.Bytes, h.bytes)
 	return h
+}
+
+func prefer(named string, usual []string) []string {
+	if named != "" {
+		return []string{named}
+	}
+	return usual
 }
 
 func (h history) entry(r *Record, dialect lex.Dialect) Entry {
 	e := Entry{
-		SQL: r.Text(h.text...), Dialect: cmp.Or(h.dialect, dialect), Ran: r.Time(h.ran...), Bytes: r.Int(h.bytes...),
+		SQL: r.Text(h.text...), Dialect: cmp.Or(h.dialect, dialect, lex.DuckDB), Ran: r.Time(h.ran...), Bytes: r.Int(h.bytes...),
 		WrittenBytes: r.Int(h.written...), Runs: r.Int("calls"), Arguments: r.Texts("ExecutionParameters"),
 		InScript: r.Text("parent_job_id") != "", Continues: h.dialect == lex.DuckDB, Record: r,
 	}

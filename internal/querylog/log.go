@@ -69,7 +69,6 @@ var logExtensions = []string{".sql", ".csv", ".tsv", ".json", ".jsonl", ".ndjson
 
 // Read calls visit with each entry of a log, until it returns an error.
 func Read(s Source, visit func(Entry) error) error {
-	s.Dialect = cmp.Or(s.Dialect, lex.DuckDB)
 	if s.Reader != nil {
 		return s.read(visit)
 	}
@@ -130,12 +129,12 @@ func (s Source) read(visit func(Entry) error) error {
 	if bytes.Count(in.head, []byte{0}) > len(in.head)/100+1 {
 		return fmt.Errorf("%s is not text: give SQL, CSV or JSON in UTF-8, or Parquet, and no compression but gzip", s.Path)
 	}
-	continues := false
-	for statement, err := range lex.Split(s.Dialect, in.text) {
+	dialect, continues := cmp.Or(s.Dialect, lex.DuckDB), false
+	for statement, err := range lex.Split(dialect, in.text) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.Path, err)
 		}
-		if err := visit(Entry{SQL: statement, Dialect: s.Dialect, Continues: continues}); err != nil {
+		if err := visit(Entry{SQL: statement, Dialect: dialect, Continues: continues}); err != nil {
 			return err
 		}
 		continues = true
@@ -171,7 +170,7 @@ func (s Source) readHistory(in *input, visit func(Entry) error) error {
 		}
 		// JSON leaves NULLs out, so a later record may show what the first did not.
 		if h.dialect == "" && r.header != seen {
-			h, seen = recognise(r, s.Columns), r.header
+			h, seen = s.recognise(r), r.header
 		}
 		entry := h.entry(r, s.Dialect)
 		entry.Continues = entry.Continues && r.number > 1

@@ -144,8 +144,8 @@ func (l *Log) addStatements(e querylog.Entry, number int, shapes []*shape) []*sh
 	if len(e.SQL) > lex.MaxBytes {
 		return append(shapes, l.refused(lex.ErrTooLong))
 	}
-	if !e.Continues {
-		l.session.Reset(cmp.Or(e.Dialect, lex.DuckDB), e.Namespace)
+	if d := cmp.Or(e.Dialect, lex.DuckDB); !e.Continues || d != l.session.Dialect {
+		l.session.Reset(d, e.Namespace)
 	}
 	for statement := range l.session.Statements(e.SQL, e.Arguments) {
 		origin := resolve.Origin{Dialect: l.session.Dialect, Namespace: l.session.Namespace, InScript: e.InScript}

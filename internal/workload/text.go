@@ -57,16 +57,10 @@ func SwapTable(statement string, table []string, replacement string) (string, bo
 		}
 		out = append(out, lex.Token{Kind: lex.Word, Spaced: true, Text: replacement})
 		// Columns may be qualified by the old name.
-		if next := ts.At(end); !next.Named() || next.Is(afterTable...) {
+		if ts.Alias(end) == nil {
 			out = append(out, lex.SQL("AS `"+name[len(name)-1]+"`")...)
 		}
 		i, swapped = end, true
 	}
 	return out.String(), swapped
-}
-
-// afterTable are the keywords that may follow a table that has no alias.
-var afterTable = []string{
-	"where", "group", "having", "qualify", "window", "order", "limit", "union", "intersect", "except", "join", "inner", "left",
-	"right", "full", "cross", "on", "using", "for", "tablesample", "pivot", "unpivot",
 }

@@ -27,7 +27,7 @@ type scanner struct {
 var (
 	longSymbols = []string{"<=>", "->>", "::", "=>", "->", "|>", "<=", ">=", "<>", "!=", "==", "||", ":=", "@@"}
 	// nextStatement is where a string that lacks its closing quote is taken to stop.
-	nextStatement = regexp.MustCompile(`(?i);[ \t]*[\r\n]+(--.*\s+)*(select|with|insert|update|delete|merge|create|from)\s`)
+	nextStatement = regexp.MustCompile(`(?i)^;[ \t]*[\r\n]+(--.*\s+)*(select|with|insert|update|delete|merge|create|from)\s`)
 	dollarTag     = regexp.MustCompile(`^\$([A-Za-z_]\w*)?\$`)
 	placeholder   = regexp.MustCompile(`^(\$\{[^{}\n]*\}|%\(\w+\)s|\{\w+\})`)
 	dbtTable      = regexp.MustCompile(`^\{\{-?\s*(?:ref|source)\(.*?['"](\w+)['"]\s*\)`)
@@ -47,11 +47,21 @@ func (s *scanner) next() Token {
 	kind, n := s.classify(rest, spaced)
 	s.at, s.last = s.at+n, kind
 	t := Token{Kind: kind, Spaced: spaced, Text: rest[:n]}
-	if kind == Param && rest[0] == '{' {
-		if table := dbtTable.FindStringSubmatch(t.Text); table != nil {
-			t.Kind, t.Text = Word, table[1]
-		}
+	if kind == Param {
+		return s.templatedName(t)
 	}
+	return t
+}
+
+// templatedName reads dbt's {{ ref('t') }} as t, and drops the unknown qualifier of ${env}.t.
+func (s *scanner) templatedName(t Token) Token {
+	if table := dbtTable.FindStringSubmatch(t.Text); table != nil {
+		t.Kind, t.Text = Word, table[1]
+	} else if after := s.text[s.at:]; len(after) > 1 && after[0] == '.' && wordByte[after[1]] {
+		n := wordEnd(after, 2)
+		t.Kind, t.Text, s.at = Word, after[1:n], s.at+n
+	}
+	s.last = t.Kind
 	return t
 }
 
@@ -73,7 +83,7 @@ func (s *scanner) ignored(rest string) int {
 	case wordByte[c] && c < utf8.RuneSelf:
 		return 0
 	case strings.HasPrefix(rest, "--"), strings.HasPrefix(rest, "```"),
-		c == '#' && s.dialect == BigQuery, s.dialect == Snowflake && strings.HasPrefix(rest, "//"):
+		c == '#' && s.dialect == BigQuery, s.dialect == Snowflake && strings.HasPrefix(rest, "//"), s.clientCommand(rest):
 		if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
 			return end
 		}
@@ -90,6 +100,12 @@ func (s *scanner) ignored(rest string) int {
 		return wideSpace(rest)
 	}
 	return 0
+}
+
+// clientCommand reports whether rest starts with psql's \echo, or the DuckDB shell's .read.
+func (s *scanner) clientCommand(rest string) bool {
+	between := s.last == End || s.text[s.start] == ';'
+	return len(rest) > 1 && unicode.IsLetter(rune(rest[1])) && (rest[0] == '\\' && s.dialect == Postgres || rest[0] == '.' && s.dialect == DuckDB && between)
 }
 
 func wideSpace(rest string) int {
@@ -138,7 +154,7 @@ func wordEnd(rest string, i int) int {
 func (s *scanner) classify(rest string, spaced bool) (Kind, int) {
 	afterName := !spaced && (s.last == Word || s.last == Quoted)
 	switch c := rest[0]; {
-	case digit(c) && s.withinName(rest):
+	case digit(c) && s.withinName(rest), c == '$' && s.dialect == Snowflake && len(rest) > 1 && digit(rest[1]):
 		return Word, wordEnd(rest, 1)
 	case digit(c), c == '.' && !afterName && len(rest) > 1 && digit(rest[1]):
 		return Number, numberEnd(rest)
@@ -237,8 +253,7 @@ func opener(d Dialect, text string) string {
 
 func startsStatement(rest string) bool {
 	const reach = 256
-	at := nextStatement.FindStringIndex(rest[:min(len(rest), reach)])
-	return at != nil && at[0] == 0
+	return nextStatement.MatchString(rest[:min(len(rest), reach)])
 }
 
 // brokenEnd spares the statements that follow an unclosed string or comment.
@@ -255,6 +270,8 @@ func (s *scanner) param(rest string) int {
 	switch c := rest[0]; {
 	case c == '?' && (s.dialect != Postgres || s.expectsValue() || s.last == Word && !s.beforeString()):
 		return wordEnd(rest, 1)
+	case s.dialect == Postgres && s.expectsValue() && strings.HasPrefix(rest, ":'"):
+		return through(rest, 2, "'")
 	case c == '$' && named, c == '@' && named && s.dialect != Snowflake:
 		return wordEnd(rest, 1)
 	case c == ':' && named && !digit(rest[1]) && (s.expectsValue() || s.text[s.at-1] == ' ' && s.last == Word):

@@ -167,6 +167,21 @@ func (ts Tokens) TableName(d Dialect, i int) (name []string, end int) {
 	return name, i
 }
 
+// afterTable are the keywords that may follow a table that has no alias.
+var afterTable = strings.Fields(`where group having qualify window order limit offset fetch union intersect except minus join inner
+	left right full cross natural semi anti lateral on using for tablesample pivot unpivot`)
+
+// Alias is the [AS] name that may follow a table, at i.
+func (ts Tokens) Alias(i int) Tokens {
+	switch t := ts.At(i); {
+	case t.Is("as") && ts.At(i+1).Named():
+		return ts[i : i+2]
+	case t.Named() && !t.Is(afterTable...):
+		return ts[i : i+1]
+	}
+	return nil
+}
+
 // Join writes tokens on one line, each as spell has it.
 func (ts Tokens) Join(spell func(i int, t Token) string) string {
 	var text strings.Builder

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"slices"
+
 	"floorplan/internal/sql/lex"
 	"floorplan/internal/sql/tree"
 )
@@ -54,7 +56,7 @@ func assigned(assignments lex.Tokens) []lex.Tokens {
 // unwrapMerge turns MERGE into a join that keeps the unmatched rows of whichever sides it acts on.
 func unwrapMerge(d lex.Dialect, ts lex.Tokens, s *tree.Statement) lex.Tokens {
 	s.Effect, ts = tree.Merge, cutTail(ts)
-	start, _ := target(d, ts, 1, s)
+	start, _ := target(d, ts, max(1, slices.IndexFunc(ts[:min(len(ts), 5)], func(t lex.Token) bool { return t.Is("into") })), s)
 	using := ts.Find(start, "using")
 	when := ts.Find(using, "when")
 	if when == len(ts) {

@@ -102,6 +102,9 @@ func distribution(ts lex.Tokens, i int) (lex.Tokens, int) {
 
 // jsonPath turns doc:a.b into a subscript. DuckDB would read it as the column a, aliased doc.
 func jsonPath(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if ts.Has(i, ":", "[") && ts.At(i-1).Named() {
+		return nil, i + 1
+	}
 	if !ts[i].Is(":") || !ts.At(i+1).Named() || !ts.At(i-1).Named() && ts.At(i-1).Depth() >= 0 {
 		return nil, 0
 	}
@@ -184,4 +187,38 @@ func matchCondition(ts lex.Tokens, i int) (lex.Tokens, int) {
 		return append(out, lex.SQL("AND")...), end + 1
 	}
 	return out, end
+}
+
+// structFields drops the names in Spark's struct(a AS b).
+func structFields(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if !ts.Has(i, "struct", "(") {
+		return nil, 0
+	}
+	out := slices.Clone(ts[i : i+2])
+	for n, field := range ts.Inside(i + 1).Split(",") {
+		if n > 0 {
+			out = append(out, lex.SQL(",")...)
+		}
+		out = append(out, field[:field.Find(0, "as")]...)
+	}
+	return out, ts.Close(i + 1)
+}
+
+// connectBy reads Snowflake's hierarchies, which need the whole table, when no WHERE precedes them.
+func connectBy(ts lex.Tokens, i int) (lex.Tokens, int) {
+	switch {
+	case ts[i].Is("connect_by_root") && ts.At(i+1).Named():
+		return nil, i + 1
+	case ts.Has(i, "start", "with"), ts.Has(i, "connect", "by"):
+		return lex.SQL(wholeInput), ts.Find(i, "where", "group", "order", "limit", "union", "qualify")
+	}
+	return nil, 0
+}
+
+// selectInto drops the variables of SELECT a INTO :b FROM t.
+func selectInto(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if ts[i].Is("into") {
+		return nil, ts.Find(i+1, "from")
+	}
+	return nil, 0
 }

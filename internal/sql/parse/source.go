@@ -147,7 +147,7 @@ func (s *source) call(name string, args []*tree.Expr) *tree.Expr {
 		if unit = 1; strings.HasSuffix(name, "diff") {
 			unit = len(args) - 1
 		}
-	case slices.Contains(unitFirst, name) && (s.dialect == lex.Snowflake || s.dialect == lex.Spark && len(args) == 3):
+	case slices.Contains(unitFirst, name) && (s.dialect == lex.Snowflake || len(args) == 3 && (s.dialect == lex.Spark || s.dialect == lex.Postgres && name != "date_trunc")):
 		unit = 0
 	}
 	if unit >= 0 {

@@ -17,10 +17,11 @@ import (
 // ErrNoQuery marks a statement that reads and writes no rows, such as SHOW or DROP.
 var ErrNoQuery = errors.New("not a query")
 
-var housekeeping = strings.Fields(`abort alter analyze assert attach begin break checkpoint clear close comment commit
-	continue deallocate desc describe detach discard drop end export fetch get grant import install iterate leave list listen
-	load lock ls msck optimize pragma put raise refresh reindex release remove reset restore return revoke rollback
-	savepoint show start truncate uncache undrop until vacuum`)
+var housekeeping = strings.Fields(`abort add alter analyse analyze assert attach begin break checkpoint clear close cluster
+	comment commit continue convert deallocate deny desc describe detach discard drop end export fetch fsck generate get grant
+	import install iterate leave list listen load lock ls move msck notify open optimize pragma put raise reassign refresh reindex
+	release remove reorg repair reset restore return revoke rm rollback savepoint show start truncate uncache undrop unlisten
+	unset until vacuum`)
 
 // Statement parses the tokens of a lex.Shape. Its errors quote no constant.
 func Statement(d lex.Dialect, ts lex.Tokens) (*tree.Statement, error) {
@@ -56,12 +57,12 @@ func unwrap(d lex.Dialect, ts lex.Tokens, s *tree.Statement) (lex.Tokens, error)
 		query = unwrapDelete(d, ts, s)
 	case verb.Is("merge"):
 		query = unwrapMerge(d, ts, s)
-	case verb.Is("create", "cache", "prepare", "declare"), ts.Has(0, "export", "data"):
+	case verb.Is("create", "cache", "declare"), ts.Has(0, "replace", "table"), ts.Has(0, "export", "data"):
 		return unwrapCreate(d, ts, s)
 	case verb.Is("copy", "unload"):
 		return unwrapCopy(d, ts, s)
-	case verb.Is("explain") && ts.At(1).Is("analyze", "analyse") && !ts.Has(2, "explain"):
-		return unwrap(d, ts[2:], s)
+	case verb.Is("prepare"), verb.Is("explain") && ts[:min(len(ts), 3)].Contains("analyze", "analyse"):
+		return unwrap(d, ts.From(ts.Find(1, "select", "with", "insert", "update", "delete", "merge")), s)
 	case verb.Is("explain"), verb.Is(housekeeping...):
 		return nil, ErrNoQuery
 	case verb.Is("call", "execute", "exec", "do"):
@@ -107,6 +108,7 @@ func target(d lex.Dialect, ts lex.Tokens, i int, s *tree.Statement) (start, end 
 	for ts.At(i).Is("into", "from", "overwrite", "table", "only", "or", "replace", "ignore", "if", "not", "exists") {
 		i++
 	}
+	i = min(i, len(ts))
 	s.Target, end = ts.TableName(d, i)
 	return i, end
 }
@@ -116,7 +118,12 @@ func unwrapInsert(d lex.Dialect, ts lex.Tokens, s *tree.Statement) lex.Tokens {
 	_, end := target(d, ts, 1, s)
 	query := cutTail(ts.From(queryStart(ts, end)))
 	switch {
-	case len(query) == 0 || ts.At(1).Is("all", "first"):
+	case ts[:min(len(ts), 3)].Contains("all", "first") && ts.Has(ts.Find(3, "select"), "select") && d == lex.Snowflake:
+		s.Effect = tree.Store // It has several targets.
+		return ts[ts.Find(3, "select", "with"):]
+	case ts.Has(end, "table"):
+		return lex.Concat(lex.SQL("SELECT * FROM"), ts[end+1:])
+	case len(query) == 0:
 		return nil
 	case query.Has(0, "values") && query.Contains("select"):
 		return lex.Concat(lex.SQL("SELECT"), query[1:])
@@ -128,8 +135,11 @@ func unwrapInsert(d lex.Dialect, ts lex.Tokens, s *tree.Statement) lex.Tokens {
 
 // unwrapCreate reads CREATE … AS query, and the like.
 func unwrapCreate(d lex.Dialect, ts lex.Tokens, s *tree.Statement) (lex.Tokens, error) {
-	kind := ts.Find(0, "table", "view", "model", "data", "function", "macro", "procedure", "task", "cursor", "prepare")
-	as := ts.Find(kind, "as", "for")
+	kind := ts.Find(0, "table", "view", "model", "data", "function", "macro", "procedure", "task", "cursor")
+	as := ts.Find(kind, "as")
+	if ts.Has(kind, "cursor") {
+		as = ts.Find(kind, "for")
+	}
 	start := queryStart(ts, as)
 	if ts.At(kind).Is("function", "macro", "procedure", "task") || ts.Has(kind+1, "function") || start >= len(ts) {
 		return nil, ErrNoQuery
@@ -157,6 +167,10 @@ func unwrapCopy(d lex.Dialect, ts lex.Tokens, s *tree.Statement) (lex.Tokens, er
 		return ts.Inside(open), nil
 	}
 	start, end := target(d, ts, 1, s)
+	if len(s.Target) == 0 { // Snowflake's COPY INTO @stage FROM table
+		start, end = target(d, ts, ts.Find(1, "from"), s)
+		ts = lex.Concat(ts[:end], lex.SQL("TO"))
+	}
 	switch {
 	case len(s.Target) == 0:
 		return nil, errors.New("a form of COPY that floorplan does not read")

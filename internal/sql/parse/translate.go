@@ -17,22 +17,21 @@ type rule func(ts lex.Tokens, i int) (replacement lex.Tokens, end int)
 var (
 	translated = []rule{
 		phrases(map[string]string{"minus": "EXCEPT", "rlike": "~", "regexp": "~", "not rlike": "!~", "not regexp": "!~", "==": "="}),
-		timeTravel, nullTreatment, withinGroup, likeAny, namedArgument, tableFunction, identifier, bareValues, castType, reservedName, intervalRange,
+		timeTravel, nullTreatment, withinGroup, likeAny, namedArgument, tableFunction, identifier, scalarRows, bareValues,
+		reshaping, sample, castType, typePrecision, specialCall, bareAlias, reservedName, intervalRange,
 	}
 	rules = map[lex.Dialect][]rule{
 		lex.BigQuery: {wildcardTable, qualifyAlone, structStar},
-		lex.Postgres: {monetInterval},
-		lex.Trino:    append([]rule{phrases(map[string]string{"group by distinct": "GROUP BY"}), onOverflow}, translated...),
+		lex.Postgres: {monetInterval, nullTreatment},
+		lex.Trino:    append([]rule{phrases(map[string]string{"group by distinct": "GROUP BY", "with ties": "ONLY"}), onOverflow}, translated...),
 		lex.Spark: append([]rule{
 			phrases(map[string]string{
 				"<=>": "IS NOT DISTINCT FROM", "div": "//", "left semi": "SEMI", "left anti": "ANTI", "* except (": "* EXCLUDE (",
-				"with rollup": ", ROLLUP(NULL)", "with cube": ", ROLLUP(NULL)",
-			}), lateralView, distribution, jsonPath, bang, longInterval, aliasList,
+				"with rollup": ", ROLLUP(NULL)", "with cube": ", ROLLUP(NULL)", "grouping sets": ", GROUPING SETS",
+			}), lateralView, distribution, jsonPath, bang, longInterval, aliasList, structFields,
 		}, translated...),
 		lex.Snowflake: append([]rule{
-			phrases(map[string]string{"sample (": "TABLESAMPLE (", "sample row": "TABLESAMPLE", "sample block": "TABLESAMPLE",
-				"sample system": "TABLESAMPLE", "sample bernoulli": "TABLESAMPLE", "in ( any": "IN ( NULL"}),
-			jsonPath, top, defaultSchema, lateralJoin, matchCondition,
+			phrases(map[string]string{"directed join": "JOIN"}), jsonPath, top, defaultSchema, lateralJoin, matchCondition, connectBy, selectInto,
 		}, translated...),
 	}
 )
@@ -54,7 +53,7 @@ func translate(d lex.Dialect, ts lex.Tokens) string {
 		switch {
 		case t.Kind == lex.Quoted && d != lex.BigQuery:
 			return quote(t.Name())
-		case t.Kind == lex.Word && d != lex.BigQuery && t.Text[0] <= '9':
+		case t.Kind == lex.Word && d != lex.BigQuery && t.Text[0] <= '9': // 2024_q1, or Snowflake's $1
 			return quote(t.Text)
 		case t.Kind == lex.Word && d == lex.Snowflake:
 			return d.Fold(t.Text, false)
@@ -179,13 +178,13 @@ func bareValues(ts lex.Tokens, i int) (lex.Tokens, int) {
 
 // duckReserved are words that DuckDB keeps for itself, and that other engines allow as names.
 var duckReserved = strings.Fields(`analyse analyze asymmetric at both check collation column columns constraint default deferrable
-	describe do foreign freeze generated glob initially isnull lambda notnull only overlaps placing positional primary references returning show
+	describe do foreign freeze generated glob initially isnull lambda notnull only overlaps positional primary references returning show
 	similar summarize symmetric unique unpack variadic verbose`)
 
 // reservedName quotes such a word, and any keyword that stands where only a name can.
 func reservedName(ts lex.Tokens, i int) (lex.Tokens, int) {
 	t, before, after := ts[i], ts.At(i-1), ts.At(i+1)
-	endsItem := after.Is(",", "from", ")", "as", "=", "<", ">", "<=", ">=", ".") || after.Kind == lex.End
+	endsItem := after.Is(",", "from", ")", "as", "=", "<", ">", "<=", ">=", ".", "->", "-", "+", "*", "/", "::", "is") || after.Kind == lex.End
 	switch {
 	case t.Kind != lex.Word:
 		return nil, 0
@@ -225,4 +224,76 @@ func castType(ts lex.Tokens, i int) (lex.Tokens, int) {
 		return lex.SQL("nested"), i + 1
 	}
 	return nil, 0
+}
+
+// typePrecision drops the 3 of TIMESTAMP(3) WITH TIME ZONE, which the parser refuses.
+func typePrecision(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if ts.At(i-2).Is("as", "::") && ts.At(i-1).Is("timestamp", "time") && ts[i].Is("(") {
+		return nil, ts.Close(i) + 1
+	}
+	return nil, 0
+}
+
+var keywordCalls = strings.Fields("struct map collate window time timestamp char int bigint smallint float double decimal boolean")
+
+// bareAlias puts AS before an alias that DuckDB takes only after one, as in SELECT date(ts) day.
+func bareAlias(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if (ts[i].Is(units...) || ts[i].Is("quarter", "filter", "within", "rows")) && followsValue(ts, i) && ts.At(i+1).Is(",", "from") &&
+		!ts[max(i-4, 0):i].Contains("interval", "to") {
+		return lex.Concat(lex.SQL("AS"), ts[i:i+1]), i + 1
+	}
+	return nil, 0
+}
+
+// specialCall renames the functions for which DuckDB has syntax of its own.
+func specialCall(ts lex.Tokens, i int) (lex.Tokens, int) {
+	switch {
+	case !ts.Has(i+1, "("):
+	case ts[i].Is("array"):
+		return lex.SQL("list_value"), i + 1
+	case ts[i].Is("date"):
+		return lex.SQL("to_date"), i + 1
+	case followsValue(ts, i) || ts.At(i-1).Is("as", "::"):
+	case ts[i].Is(keywordCalls...), ts[i].Is("like", "ilike") && !ts.Has(i-1, "not"),
+		ts[i].Is("any", "some") && !ts.At(i-1).Is("=", "<>", "!=", "<", "<=", ">", ">="),
+		ts[i].Is("position", "extract", "exists") && !ts.At(i+2).Is("select", "with", "(") && ts.Has(ts.Find(i+2, ","), ","):
+		return lex.SQL(quote(strings.ToLower(ts[i].Text))), i + 1
+	}
+	return nil, 0
+}
+
+// scalarRows reduces Trino's VALUES 1, 2 to one row in parentheses.
+func scalarRows(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if !ts[i].Is("values") || i > 0 && !ts.Has(i-1, "(") || ts.At(i+1).Is("(", ")", ",") {
+		return nil, 0
+	}
+	return lex.Concat(lex.SQL("VALUES ("), ts[i+1:ts.Find(i+1, ",")], lex.SQL(")")), ts.Find(i)
+}
+
+// wholeInput stands for any clause that reads all of a table and makes other columns of it.
+const wholeInput = "UNPIVOT (a FOR b IN (c))"
+
+// reshaping replaces each engine's PIVOT, UNPIVOT and MATCH_RECOGNIZE.
+func reshaping(ts lex.Tokens, i int) (lex.Tokens, int) {
+	if ts[i].Is("pivot", "unpivot", "match_recognize") && ts.Has(i+1, "(") && followsValue(ts, i) {
+		return lex.SQL(wholeInput), ts.Close(i+1) + 1
+	}
+	return nil, 0
+}
+
+// sample replaces each engine's TABLESAMPLE, and moves an alias that follows it to before it.
+func sample(ts lex.Tokens, i int) (lex.Tokens, int) {
+	open := i + 1
+	if ts.At(open).Is("bernoulli", "row", "system", "block") {
+		open++
+	}
+	if !ts[i].Is("sample", "tablesample") || !ts.Has(open, "(") || !followsValue(ts, i) {
+		return nil, 0
+	}
+	end := ts.Close(open) + 1
+	if ts.At(end).Is("repeatable", "seed") {
+		end = ts.Close(end+1) + 1
+	}
+	alias := ts.Alias(end)
+	return lex.Concat(alias, lex.SQL("TABLESAMPLE (1)")), end + len(alias)
 }

@@ -75,8 +75,10 @@ func (s *Session) run(ts lex.Tokens) []lex.Tokens {
 		queries, ts = append(queries, s.evaluate(condition)), body
 	}
 	switch first := ts.At(0); {
-	case first.Is("declare") && !ts.Contains("cursor"):
+	case first.Is("declare", "let") && !ts.Contains("cursor"):
 		return append(queries, s.declare(ts[1:]))
+	case ts.Has(1, ":="):
+		return append(queries, s.declare(ts))
 	case first.Is("set") && !ts.Has(1, "search_path"):
 		return append(queries, s.assign(ts[1:]))
 	case first.Is("use", "set"):
@@ -95,7 +97,9 @@ func openBlock(ts lex.Tokens) (condition, body lex.Tokens, opened bool) {
 	switch first := ts.At(0); {
 	case first.Is("begin") && len(ts) > 1 && !ts.At(1).Is("transaction", "work", "isolation", "read"), first.Is("else", "loop", "repeat"):
 		return nil, ts[1:], true
-	case first.Is("if", "elseif", "while", "for", "exception"):
+	case ts.Has(1, ":") && ts.At(2).Is("begin", "loop", "while", "repeat", "for"): // a label
+		return nil, ts[2:], true
+	case first.Is("if", "elseif", "while", "for", "exception", "case", "when"):
 		end := ts.Find(1, "then", "do")
 		if first.Is("for") {
 			return ts[:end].From(3), ts.From(end + 1), true
