@@ -104,7 +104,7 @@ func (s *scanner) ignored(rest string) int {
 
 // clientCommand reports whether rest starts with psql's \echo, or the DuckDB shell's .read.
 func (s *scanner) clientCommand(rest string) bool {
-	between := s.last == End || s.text[s.start] == ';'
+	between := (s.last == End || s.text[s.start] == ';') && (s.at == 0 || s.text[s.at-1] == '\n')
 	return len(rest) > 1 && unicode.IsLetter(rune(rest[1])) && (rest[0] == '\\' && s.dialect == Postgres || rest[0] == '.' && s.dialect == DuckDB && between)
 }
 
