@@ -180,7 +180,7 @@ func (f *File) stored(group, leaf int) column.Stored {
 	const uncountedHeaderBytes = 100
 	c := &f.footer.Groups[group].Chunks[leaf].Chunk
 	stored := column.Stored{
-		File: f.reader, Codec: c.Codec, Offset: c.Start(), Bytes: c.StoredBytes, RawBytes: c.RawBytes,
+		File: f.reader, Codec: c.Codec, Offset: c.Start(), Bytes: c.StoredBytes, RawBytes: c.DecodedBytes(),
 		Slots: c.Slots, Rows: f.GroupRows(group),
 	}
 	if strings.HasPrefix(f.footer.CreatedBy, "parquet-mr") {

@@ -23,6 +23,8 @@ type batch struct {
 	pieces []*piece
 	rows   int
 	large  bool
+	// spilledRows is the most in one spilled piece, of which a worker holds a column.
+	spilledRows int
 	// hashes, by piece, are those of rows that the check has yet to count.
 	hashes []rowHashes
 	// keyColumns are by keyLeaves, and keys are the placer's.
@@ -49,6 +51,8 @@ func (p *part) newBatch(ctx context.Context, pieces []*piece, leaves []int) (*ba
 	for _, pc := range pieces {
 		b.rows += pc.rows
 	}
+	const spilledRows, spilledBytes = 128 << 10, 4 << 20
+	b.spilledRows = int(min(int64(b.rows)*spilledBytes/(p.widest(pieces...)+1)+1, spilledRows))
 	b.collect()
 	var err error
 	b.pieces, err = fetch(ctx, pieces, leaves)
@@ -150,7 +154,7 @@ func (b *batch) decode(ctx context.Context, a *column.Assembly, leaf int) error 
 	t := b.shape.Leaves[leaf].Type
 	b.begin(a, t, func(pc *piece) int64 { return pc.size(leaf).raw })
 	return b.workers.each(ctx, len(b.pieces), func(w *worker, i int) error {
-		if err := b.pieces[i].read(&w.decoder, a.Piece(i), leaf, t); err != nil {
+		if err := b.pieces[i].readCompact(w, a.Piece(i), leaf, t); err != nil {
 			return err
 		}
 		if h := &b.hashes[i]; h.rows != nil && leaf < b.shape.Written {

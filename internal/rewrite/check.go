@@ -68,10 +68,12 @@ func (p *part) digestOf(w *worker, pc *piece) (uint64, error) {
 	w.rowHashes = slices.Grow(w.rowHashes[:0], pc.rows)[:pc.rows]
 	clear(w.rowHashes)
 	for leaf := range p.shape.Written {
-		if err := pc.read(&w.decoder, &w.readBack, leaf, p.shape.Leaves[leaf].Type); err != nil {
-			return 0, err
+		for _, some := range pc.slices(pc.size(leaf).raw/p.memory.scratch + 1) {
+			if err := some.read(&w.decoder, &w.scratch, leaf, p.shape.Leaves[leaf].Type); err != nil {
+				return 0, err
+			}
+			w.hasher.Add(w.rowHashes[some.first:], &w.scratch, leaf)
 		}
-		w.hasher.Add(w.rowHashes, &w.readBack, leaf)
 	}
 	return column.Digest(w.rowHashes...), nil
 }

@@ -144,13 +144,13 @@ func TestFloatsKeepTheirBits(t *testing.T) {
 
 func TestHugeValuesGetSmallerGroupsRatherThanMoreMemory(t *testing.T) {
 	var want []one[string]
-	for i := range 60 {
+	for i := range 30 {
 		want = append(want, one[string]{fmt.Sprintf("%02d", i) + strings.Repeat("x", 1<<20)})
 	}
 	backward := slices.Clone(want)
 	slices.Reverse(backward)
 	job := jobFor(t, "sort(v)", write(t, backward, parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain)))
-	job.Memory = 100 << 20
+	job.Memory = 50 << 20
 	result := run(t, job)
 	if !slices.Equal(read[one[string]](t, result), want) || len(unitsOf(result)) < 4 {
 		t.Errorf("wrong rows, or too few groups: %v", groupRows(result))

@@ -20,19 +20,21 @@ const (
 	rangeShare = 1 - carriedShare
 	aimedShare = 0.5
 	sliceShare = 0.25
+	// listedShare is for the list of spilled chunks.
+	listedShare = 0.1
 )
 
 const (
-	// maxRanges bounds the number of spilled pieces. Larger ranges are divided again.
-	maxRanges      = 512
-	samplesInRange = 128
+	listedChunkBytes = 64
+	minFanOut        = 8
+	samplesInRange   = 128
 )
 
 func (p *part) share(of float64) int64 { return int64(float64(p.memory.budget) * of) }
 
 // writeLarge is write for a whole part that does not fit in memory.
 func (p *part) writeLarge(ctx context.Context, pieces []*piece) error {
-	pieces = p.slice(pieces, p.share(sliceShare))
+	pieces = p.slice(pieces)
 	p.spill.chooseCodecs(len(p.shape.Leaves), pieces)
 	if len(p.keyTypes) > 0 {
 		return p.writeRanges(ctx, pieces)
@@ -59,7 +61,10 @@ func (m mark) compare(other mark) int {
 // writeRanges spreads rows over ranges of the order in a spill file, and then writes each range.
 func (p *part) writeRanges(ctx context.Context, pieces []*piece) (err error) {
 	batches := p.batches(pieces, p.memory.budget)
-	splits, err := p.survey(ctx, batches, min(int(p.bytesOf(pieces...)/p.share(aimedShare))+2, maxRanges))
+	wanted := p.bytesOf(pieces...)/p.share(aimedShare) + 2
+	// Every batch leaves a chunk of every leaf in every range. Fewer ranges are divided again later.
+	affordable := p.share(listedShare) / int64(len(batches)*len(p.shape.Leaves)*listedChunkBytes)
+	splits, err := p.survey(ctx, batches, int(min(wanted, max(affordable, minFanOut))))
 	if err != nil {
 		return err
 	}
@@ -87,7 +92,7 @@ func (p *part) distribute(ctx context.Context, batches [][]*piece, splits []mark
 				end := sort.Search(len(sorted), func(at int) bool {
 					return i < len(splits) && splits[i].compare(mark{keysAt(b.keys, sorted[at]), first + int64(sorted[at])}) <= 0
 				})
-				parcels, err := file.parcels(sorted[:end], &ranges[i])
+				parcels, err := file.parcels(b, sorted[:end], &ranges[i])
 				if err != nil {
 					return nil, err
 				}

@@ -27,13 +27,16 @@ type memory struct {
 	workers int
 	// budget is what all batches together may take.
 	budget int64
-	free   *semaphore.Weighted
+	// scratch is the most that a worker decodes of one column, when it has the choice.
+	scratch int64
+	free    *semaphore.Weighted
 }
 
 func newMemory(limit int64) *memory {
 	m := &memory{workers: int(min(max(limit/4/workerBytes, 2), int64(runtime.GOMAXPROCS(0))))}
 	// A sixth is left for garbage, and for estimates that fall short.
 	m.budget = max((limit-processBytes-int64(m.workers)*workerBytes)*5/6, limit/4, minBatchBytes)
+	m.scratch = max(m.budget/int64(8*m.workers), 4<<20)
 	m.free = semaphore.NewWeighted(m.budget)
 	return m
 }

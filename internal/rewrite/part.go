@@ -129,7 +129,7 @@ func (p *part) write(ctx context.Context, pieces []*piece) error {
 				rest := layout.Group{Rows: group.Rows - int64(len(sorted)), Mixed: group.Mixed}
 				if float64(p.bytesOf(pieces...))*float64(len(sorted))/float64(b.rows) <= float64(p.memory.budget)*carriedShare {
 					p.groups = slices.Insert(p.groups, 0, group)
-					carried, err := p.spill.parcels(sorted, &p.carried)
+					carried, err := p.spill.parcels(b, sorted, &p.carried)
 					return append(parcels, carried...), err
 				}
 				p.warnOnce.Do(func() {

@@ -40,7 +40,11 @@ func (pc *piece) size(leaf int) size {
 	// A footer may be damaged. A chunk that truly shrank more than this gets its room as it is read.
 	const believableRatio = 1 << 12
 	share := func(n int64) int64 { return int64(float64(n) * float64(pc.rows) / float64(c.Rows)) }
-	return size{share(c.Bytes), share(min(c.RawBytes, believableRatio*c.Bytes)), share(c.Slots)}
+	raw := share(min(c.RawBytes, believableRatio*c.Bytes))
+	if pc.sliced() {
+		raw += raw / 8 // its values may be longer than the rest
+	}
+	return size{share(c.Bytes), raw, share(c.Slots)}
 }
 
 func (pc *piece) remote() bool {
@@ -55,6 +59,31 @@ func (pc *piece) read(d *column.Decoder, into *column.Column, leaf int, t column
 		return fmt.Errorf("read the spill file: %w", err)
 	}
 	return nil
+}
+
+// readCompact leaves behind the rest of a slice's first and last pages, and of its dictionary.
+func (pc *piece) readCompact(w *worker, into *column.Column, leaf int, t column.Type) error {
+	if !pc.sliced() {
+		return pc.read(&w.decoder, into, leaf, t)
+	}
+	err := pc.read(&w.decoder, &w.scratch, leaf, t)
+	if err == nil {
+		into.SetCompact(&w.scratch)
+	}
+	return err
+}
+
+func (pc *piece) sliced() bool { return pc.spilled == nil && pc.rows < pc.source.GroupRows(pc.group) }
+
+// slices cuts a source's piece into at most a number of equal ones.
+func (pc *piece) slices(count int64) []*piece {
+	var cut []*piece
+	for first, step := 0, (pc.rows+int(count)-1)/int(count); first < pc.rows; first += step {
+		some := *pc
+		some.first, some.rows = first, min(step, pc.rows-first)
+		cut = append(cut, &some)
+	}
+	return cut
 }
 
 // dead lists the piece's deleted rows, in order.
@@ -93,18 +122,26 @@ func (p *part) piecesOf(ctx context.Context, file int, source pq.Source) ([]*pie
 	return pieces, nil
 }
 
-// slice cuts up row groups that alone would take more than a number of bytes.
-func (p *part) slice(pieces []*piece, most int64) []*piece {
+// slice cuts up row groups that are too large for a batch, or have a column too large for a worker.
+func (p *part) slice(pieces []*piece) []*piece {
 	var sliced []*piece
 	for _, whole := range pieces {
-		count := int(p.bytesOf(whole)/most) + 1
-		for first, step := 0, (whole.rows+count-1)/count; first < whole.rows; first += step {
-			part := *whole
-			part.first, part.rows = first, min(step, whole.rows-first)
-			sliced = append(sliced, &part)
-		}
+		count := max(p.bytesOf(whole)/p.share(sliceShare), p.widest(whole)/p.memory.scratch)
+		sliced = append(sliced, whole.slices(count+1)...)
 	}
 	return sliced
+}
+
+// widest is the decoded size of some pieces' largest leaf.
+func (p *part) widest(pieces ...*piece) (most int64) {
+	for leaf := range p.shape.Leaves {
+		var bytes int64
+		for _, pc := range pieces {
+			bytes += pc.size(leaf).raw
+		}
+		most = max(most, bytes)
+	}
+	return most
 }
 
 // fetch gives the pieces again, with some leaves of remote files in memory. A column at a time would
@@ -113,7 +150,7 @@ func fetch(ctx context.Context, pieces []*piece, leaves []int) ([]*piece, error)
 	var files []pq.Source
 	members := map[*pq.File][]int{}
 	for i, pc := range pieces {
-		if pc.remote() && pc.rows == pc.source.GroupRows(pc.group) {
+		if pc.remote() && !pc.sliced() {
 			if members[pc.source.File] == nil {
 				files = append(files, pc.source)
 			}

@@ -82,7 +82,6 @@ func (s *sink) parcel(group layout.Group, rows []uint32, keys []value.Vector) *p
 		if g.kept {
 			bloom := p.shape.Leaves[leaf].Bloom || slices.Contains(p.Bloom, p.shape.Leaves[leaf].Column)
 			g.chunks[leaf] = w.encoder.Encode(c, column.Options{Codec: p.codec, Basic: p.BasicEncodings, Bloom: bloom})
-			g.chunks[leaf].Pages = slices.Clone(g.chunks[leaf].Pages)
 		} else {
 			g.chunks[leaf].Meta.Statistics = w.encoder.Statistics(c)
 		}

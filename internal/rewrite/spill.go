@@ -13,9 +13,6 @@ import (
 	"floorplan/internal/pq/column"
 )
 
-// spilledRows is the most in one spilled piece, which a worker holds a column of.
-const spilledRows = 128 << 10
-
 // A spill is a temporary file of encoded chunks, in the order in which they were finished.
 type spill struct {
 	dir  string
@@ -65,9 +62,9 @@ func (s *spill) close() error {
 }
 
 // parcels spills some rows, and appends to a list the pieces that will hold them.
-func (s *spill) parcels(rows []uint32, pieces *[]*piece) ([]*parcel, error) {
+func (s *spill) parcels(b *batch, rows []uint32, pieces *[]*piece) ([]*parcel, error) {
 	var parcels []*parcel
-	for some := range slices.Chunk(rows, spilledRows) {
+	for some := range slices.Chunk(rows, b.spilledRows) {
 		pc := &piece{rows: len(some), spilled: make([]column.Stored, len(s.codecs))}
 		*pieces = append(*pieces, pc)
 		parcels = append(parcels, &parcel{rows: some, leaves: len(s.codecs), put: func(w *worker, leaf int, c column.Column) error {

@@ -15,8 +15,8 @@ type worker struct {
 	gatherer column.Gatherer
 	encoder  column.Encoder
 	hasher   column.Hasher
-	// readBack and rowHashes serve the check.
-	readBack  column.Column
+	// scratch holds rows that are read back, or that come with more of their pages than is wanted.
+	scratch   column.Column
 	rowHashes []uint64
 }
 

@@ -113,18 +113,11 @@ func (a *Assembly) Trim() {
 	if !a.coded() {
 		a.Codes = nil
 	}
-	if !a.hasDictionary() {
-		return
+	if a.hasDictionary() {
+		data := a.Data
+		a.Words, a.Data = slices.Clone(a.Words), nil
+		a.copyData(data)
 	}
-	entries := Column{Words: make([]uint64, 0, len(a.Words))}
-	for _, w := range a.Words {
-		if a.Type.Spans() {
-			entries.appendBytes(a.bytes(w))
-		} else {
-			entries.Words = append(entries.Words, w)
-		}
-	}
-	a.Words, a.Data = entries.Words, entries.Data
 }
 
 func (a *Assembly) hasDictionary() bool { return len(a.Codes)+len(a.codes8)+len(a.codes16) > 0 }

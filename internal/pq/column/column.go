@@ -124,6 +124,34 @@ func (c *Column) keepSlots(from, to int) {
 	c.Defs, c.Reps = keep(c.Defs, from, to), keep(c.Reps, from, to)
 }
 
+// SetCompact makes the column a copy of another, without the bytes that no slot uses.
+func (c *Column) SetCompact(from *Column) {
+	c.Reset(from.Type)
+	c.Defs, c.Reps = append(c.Defs, from.Defs...), append(c.Reps, from.Reps...)
+	if from.coded() && len(from.Codes) < len(from.Words) && !c.Type.Ranked {
+		c.Words = resize(c.Words, len(from.Codes))
+		lookUp(c.Words, from.Words, from.Codes)
+		if !c.Type.Spans() || totalLength(c.Words) <= len(from.Data) {
+			c.copyData(from.Data)
+			return
+		}
+	}
+	c.Words, c.Codes = append(c.Words[:0], from.Words...), append(c.Codes, from.Codes...)
+	c.copyData(from.Data)
+}
+
+// copyData fills an empty Data with the bytes of the column's words, which are spans of others.
+func (c *Column) copyData(from []byte) {
+	if !c.Type.Spans() {
+		return
+	}
+	source, words := Column{Data: from}, c.Words
+	c.Words, c.Data = c.Words[:0], slices.Grow(c.Data, totalLength(words))
+	for _, w := range words {
+		c.appendBytes(source.bytes(w))
+	}
+}
+
 func keep[T any](s []T, from, to int) []T {
 	if len(s) == 0 {
 		return s

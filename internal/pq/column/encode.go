@@ -3,6 +3,7 @@ package column
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -97,7 +98,7 @@ func (e *Encoder) expand() {
 // A page is a range of slots, and of the values present in them.
 type page struct{ slot, endSlot, value, endValue, row, endRow int }
 
-// Encode uses up a column from Gather. The result's Pages are valid until the next call.
+// Encode uses up a column from Gather. A hasty result's Pages are valid until the next call.
 func (e *Encoder) Encode(c Column, options Options) Encoded {
 	e.options = options
 	e.load(c)
@@ -118,16 +119,34 @@ func (e *Encoder) Encode(c Column, options Options) Encoded {
 			summaries = append(summaries, e.summarisePage(p, coded && !c.Type.Ranked))
 		}
 	}
-	out.Pages, out.Meta.StoredBytes, out.Meta.DataOffset = e.pages, int64(len(e.pages)), out.Locations[0].Offset
+	out.Meta.StoredBytes, out.Meta.DataOffset = int64(len(e.pages)), out.Locations[0].Offset
 	out.Meta.PageCounts = append(out.Meta.PageCounts, format.PageEncodingStats{PageType: format.DataPage, Encoding: m.encoding, Count: int32(len(out.Locations))})
 	if !options.Hasty {
 		out.Meta.Statistics, out.Index = e.statistics(summaries), e.columnIndex(summaries)
 	}
+	if m.encoding == format.DeltaByteArray {
+		out.Meta.Sizes.TextBytes = int64(totalLength(e.c.Words))
+	}
 	if options.Bloom {
 		out.Bloom = e.bloomFilter(coded)
 	}
-	e.c = Column{} // it holds on to a whole assembly
+	out.Pages = e.finish()
 	return out
+}
+
+// finish lets go of the assembly, and of buffers that only unusual values need. It gives the pages.
+func (e *Encoder) finish() []byte {
+	const keptBytes = 4 << 20
+	pages := e.pages
+	if e.c = (Column{}); cap(e.body) > keptBytes {
+		e.body, e.stored = nil, nil
+	}
+	if len(pages) > keptBytes {
+		e.pages = nil
+	} else if !e.options.Hasty {
+		pages = slices.Clone(pages)
+	}
+	return pages
 }
 
 // pageAfter ends the next page at a row's end. If weighed, long values end it sooner.

@@ -12,7 +12,7 @@ type Gatherer struct {
 }
 
 // maxCopiedBytes is the most that Gather brings together. Longer values are read as fast where they lie.
-const maxCopiedBytes = 16 << 20
+const maxCopiedBytes = 8 << 20
 
 // Gather gives some of an assembly's rows, which must not be none, valid until the next call.
 // A dictionary is shared with the assembly, and must not be changed.

@@ -15,7 +15,7 @@ import (
 type Stored struct {
 	File  io.ReaderAt
 	Codec format.CompressionCodec
-	// Bytes is the chunk's size in the file, and RawBytes its size once decompressed.
+	// Bytes is the chunk's size in the file, and RawBytes its size once decoded.
 	Offset, Bytes, RawBytes int64
 	// Slack is how far the last page may overrun Bytes: parquet-mr once left a header uncounted.
 	Slack int64

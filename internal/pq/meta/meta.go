@@ -5,6 +5,8 @@
 package meta
 
 import (
+	"slices"
+
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -84,6 +86,25 @@ type Chunk struct {
 	PageCounts       thrift.Slice[format.PageEncodingStats] `thrift:"13,optional"`
 	BloomOffset      int64                                  `thrift:"14,optional"`
 	BloomBytes       int32                                  `thrift:"15,optional"`
+	Sizes            Sizes                                  `thrift:"16,optional"`
+}
+
+// Sizes is a SizeStatistics.
+type Sizes struct {
+	// TextBytes is the length of all the values of a byte array.
+	TextBytes int64 `thrift:"1,optional"`
+}
+
+// DecodedBytes is about what the chunk takes once decompressed, with any shared prefixes restored.
+func (c *Chunk) DecodedBytes() int64 {
+	const usualRatio = 4
+	switch {
+	case !slices.Contains(c.Encodings, format.DeltaByteArray):
+		return c.RawBytes
+	case c.Sizes.TextBytes > 0:
+		return max(c.RawBytes, c.Sizes.TextBytes)
+	}
+	return max(c.RawBytes, usualRatio*c.RawBytes)
 }
 
 // Start is where the chunk's first page is.
