@@ -52,7 +52,9 @@ type Group struct {
 	table       *measure.Table
 	forecast    []measure.File
 	dailySaving float64
-	net         float64
+	// net is the saving less the price. No tier limits how often other writers' files are rewritten, so it
+	// also holds back minGain of their reads: a large file in order is not swept up with a small, worn one.
+	net float64
 }
 
 func (g Group) pays() bool { return g.net > 0 }
@@ -224,10 +226,13 @@ func (c *chooser) weigh(files []*file, scans []workload.Scan) (Group, error) {
 	if g.forecast, err = c.forecast(g.table, scans); err != nil {
 		return g, err
 	}
-	var before, after float64
+	var before, after, doubt float64
 	runs := map[int]bool{0: true}
 	for _, f := range files {
 		before, runs[f.run] = before+f.daily, true
+		if f.run == 0 {
+			doubt += minGain * f.daily
+		}
 	}
 	for i := range g.forecast {
 		after += c.spent(&g.forecast[i], scans)
@@ -237,7 +242,7 @@ func (c *chooser) weigh(files []*file, scans []workload.Scan) (Group, error) {
 	}
 	cost := c.Prices.Ratio() * float64(g.Bytes)
 	g.Runs, g.SavedBytes = len(runs)-1, g.dailySaving*c.HorizonDays
-	g.Return, g.net = g.SavedBytes/cost, g.SavedBytes-cost
+	g.Return, g.net = g.SavedBytes/cost, g.SavedBytes-doubt*c.HorizonDays-cost
 	return g, nil
 }
 

@@ -150,7 +150,7 @@ func (l *lake) update(chosen func(demo.Event) bool, stamp int) (changed []demo.E
 
 var (
 	queriesPerDay = flag.Int("queries", 1000, "queries a day in BenchmarkNinetyDays")
-	freshEvery    = flag.Int("fresh-every", 7, "nights between the full rewrites that stand for a nightly one")
+	freshEvery    = flag.Int("fresh-every", 13, "nights between the full rewrites that stand for a nightly one")
 )
 
 const (
@@ -202,7 +202,8 @@ func (s scenario) run(b *testing.B) {
 	start := newLake(b, rowsInAGroup)
 	start.add("first.parquet", demo.Events(0, firstDays, rowsPerDay))
 	today := start.log(demo.Product, firstDays, *queriesPerDay)
-	kept, never, alone := start.optimized(today), start.optimized(today), start.optimized(today)
+	kept, never, alone := start.optimized(today), newLake(b, rowsInAGroup), newLake(b, rowsInAGroup)
+	must(0, errors.Join(os.CopyFS(never.dir, os.DirFS(kept.dir)), os.CopyFS(alone.dir, os.DirFS(kept.dir))))
 	price, queries := Terms{}.orDefault().Prices.Ratio(), float64(*queriesPerDay)
 	var keptCost, neverCost, aloneCost, nightlyCost, written, rewritten, keptRead, freshRead, freshNights float64
 	for days := firstDays + 1; days <= firstDays+simulatedDays; days++ {

@@ -1,0 +1,213 @@
+package maintain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"floorplan/internal/demo"
+	"floorplan/internal/layout"
+	"floorplan/internal/record"
+	"floorplan/internal/table"
+)
+
+const (
+	smallGroup = 500
+	smallDay   = 2000
+	busyDay    = 300
+)
+
+func byTenant(random *rand.Rand, _ int) string {
+	return fmt.Sprintf("SELECT * FROM events WHERE tenant = %d", random.IntN(2000))
+}
+
+func byOrder(random *rand.Rand, _ int) string {
+	return fmt.Sprintf("SELECT * FROM events WHERE order_id = %d", random.Int64N(1<<40))
+}
+
+func keeping(spec string) func(*Job) {
+	return func(job *Job) { job.Rewrite.Plan.Layout.Spec = must(layout.Parse(spec)) }
+}
+
+func dryRun(job *Job) { job.Rewrite.DryRun = true }
+
+// sortedLake is ten days of events in each of some folders, sorted by tenant.
+func sortedLake(t *testing.T, folders ...string) *lake {
+	t.Parallel()
+	l := newLake(t, smallGroup)
+	for i, folder := range folders {
+		l.add(fmt.Sprintf("%s/first-%d.parquet", folder, i), demo.Events(0, 10, smallDay))
+	}
+	if result := l.maintain(l.log(byTenant, 10, busyDay), keeping("sort(tenant)")); len(result.Groups) != len(folders) {
+		t.Fatalf("the first run rewrote %+v", result.Groups)
+	}
+	return l
+}
+
+func TestFullFilesThatAllOverlapAreRewritten(t *testing.T) {
+	t.Parallel()
+	l := newLake(t, smallGroup)
+	for day := range 8 {
+		l.add(fmt.Sprintf("day-%d.parquet", day), demo.Events(day, 1, smallDay))
+	}
+	result := l.maintain(l.log(byTenant, 8, busyDay))
+	if result.Action != record.Switched || result.BytesRewritten != result.TableBytes || result.Measured > result.Before/10 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+type countingReader struct {
+	table.Reader
+	reads *atomic.Int64
+}
+
+func (r countingReader) ReadAt(p []byte, offset int64) (int, error) {
+	r.reads.Add(1)
+	return r.Reader.ReadAt(p, offset)
+}
+
+// onlyFooters fails a run that reads a file more than the once that its footer takes.
+func onlyFooters(t *testing.T) func(*Job) {
+	return func(job *Job) {
+		for i, file := range job.Rewrite.Snapshot.Files {
+			var reads atomic.Int64
+			job.Rewrite.Snapshot.Files[i].Open = func(ctx context.Context) (table.Reader, error) {
+				reader, err := file.Open(ctx)
+				return countingReader{reader, &reads}, err
+			}
+			t.Cleanup(func() {
+				if reads.Load() != 1 {
+					t.Errorf("%s was read %d times", file.Location, reads.Load())
+				}
+			})
+		}
+	}
+}
+
+func TestOnlyTheWornFileIsRewrittenAndOnlyOnce(t *testing.T) {
+	l := sortedLake(t, "region=eu", "region=us")
+	size := l.add("region=us/new.parquet", demo.Events(10, 2, smallDay))
+	log := l.log(byTenant, 11, busyDay)
+	preview, result := l.maintain(log, dryRun, onlyFooters(t)), l.maintain(log)
+	if result.BytesRewritten != size || result.Groups[0].Partition != "region=us" || result.Measured >= result.Before {
+		t.Errorf("after an append of %d bytes, got %+v", size, result)
+	}
+	if preview.BytesRewritten != size || preview.Predicted != result.Predicted {
+		t.Errorf("the dry run chose %+v", preview)
+	}
+	for _, days := range []int{11, 12} {
+		if again := l.maintain(l.log(byTenant, days, busyDay), onlyFooters(t)); again.BytesRewritten != 0 || again.To != "" {
+			t.Errorf("with the log of day %d, a second run did %+v", days, again)
+		}
+	}
+}
+
+func TestAnotherWritersOrderedFilesAreLeftAlone(t *testing.T) {
+	l := sortedLake(t, ".")
+	file := l.snapshot().Files[0].Location
+	must(0, os.Rename(file, l.dir+"/renamed.parquet"))
+	if result := l.maintain(l.log(byTenant, 11, 3000)); result.BytesRewritten != 0 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestTheBudgetGoesToTheHottestAndColdDataIsLeft(t *testing.T) {
+	l := sortedLake(t, "region=cold", "region=hot", "region=warm")
+	var size int64
+	for _, region := range []string{"cold", "hot", "warm"} {
+		size = l.add("region="+region+"/"+region+".parquet", demo.Events(10, 2, smallDay))
+	}
+	log := l.log(func(random *rand.Rand, days int) string {
+		return byTenant(random, days) + []string{" AND region = 'hot'", " AND region IN ('hot', 'warm')"}[random.IntN(2)]
+	}, 11, busyDay)
+	var order []string
+	for range 3 {
+		result := l.maintain(log, keeping("sort(tenant)"), func(job *Job) { job.Rewrite.BudgetBytes, job.KeepLayout = size*3/2, true })
+		for _, g := range result.Groups {
+			order = append(order, fmt.Sprint(g.Partition, " ", result.Deferred))
+		}
+	}
+	if got, want := strings.Join(order, ", "), "region=hot true, region=warm false"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestALearnedLayoutGrowsInTiers(t *testing.T) {
+	t.Parallel()
+	l := newLake(t, smallGroup)
+	l.add("first.parquet", demo.Events(0, 20, smallDay))
+	l = l.optimized(l.log(demo.Product, 20, busyDay))
+	var written, rewritten int64
+	var result Result
+	for day := 20; day < 29; day++ {
+		written += l.add(fmt.Sprintf("day-%d.parquet", day), demo.Events(day, 1, smallDay))
+		result = l.maintain(l.log(demo.Product, day+1, busyDay))
+		rewritten += result.BytesRewritten
+	}
+	if size := l.footers().Inspect(); result.Layout.Kind != layout.Learned || rewritten > 3*written || size.Files > 4 || size.GroupRows.Max > layout.Spread*smallGroup {
+		t.Errorf("layout %s: rewrote %d bytes for %d written, and left %+v", result.Layout, rewritten, written, size)
+	}
+	if last := result.Ledger.Last(); len(result.Ledger.Entries) != 10 || last.TotalSaved < last.TotalCost {
+		t.Errorf("the ledger is %+v", result.Ledger)
+	}
+}
+
+func TestALayoutSwitchesOnlyOnceTheLossHasPaidForIt(t *testing.T) {
+	l := sortedLake(t, ".")
+	var actions []string
+	// Twenty full scans a day lose a third of the 60 that a switch costs.
+	for day, audience := range []demo.Audience{byOrder, byTenant, byTenant, byOrder, byOrder, byOrder, byOrder, byOrder} {
+		l.add(fmt.Sprintf("day-%d.parquet", day), demo.Events(10+day, 1, smallDay))
+		result := l.maintain(l.log(audience, 11+day, 20))
+		actions = append(actions, result.Layout.String())
+	}
+	if first := slices.Index(actions, "sort(order_id)"); first < 5 || slices.Contains(actions[first:], "sort(tenant)") {
+		t.Errorf("the layouts were %q", actions)
+	}
+}
+
+// scramble replaces all of a lake's files with unordered ones.
+func (l *lake) scramble(day int) {
+	for _, file := range l.snapshot().Files {
+		must(0, os.Remove(file.Location))
+	}
+	l.add(fmt.Sprintf("overwritten-%d.parquet", day), demo.Events(0, 10, smallDay))
+}
+
+func TestUpkeepStopsWhenWritesUndoItBeforeItPays(t *testing.T) {
+	l := sortedLake(t, ".")
+	var actions []record.Action
+	for day := 11; day < 15; day++ {
+		l.scramble(day)
+		actions = append(actions, l.maintain(l.log(byTenant, day, 20)).Action)
+	}
+	if want := []record.Action{record.Restored, record.Stopped, record.Stopped, record.Stopped}; !slices.Equal(actions, want) {
+		t.Errorf("got %v, want %v", actions, want)
+	}
+}
+
+type withHistory struct {
+	table.Table
+	events []table.Event
+}
+
+func (t withHistory) History(context.Context) ([]table.Event, error) { return t.events, nil }
+
+func TestAnotherOptimizerIsNamed(t *testing.T) {
+	l := sortedLake(t, ".")
+	l.scramble(11)
+	rival := withHistory{l.table(), []table.Event{{Rewrite: true, Ours: true}, {Operation: "OPTIMIZE", Writer: "nightly-compactor", Rewrite: true, FilesRemoved: 1}}}
+	job := Job{Table: rival, Rewrite: l.rewrite(), Usage: l.log(byTenant, 11, busyDay)}
+	if _, err := Run(t.Context(), job); !errors.Is(err, ErrRival) || !strings.Contains(err.Error(), "OPTIMIZE by nightly-compactor") {
+		t.Errorf("got %v", err)
+	}
+	if result := l.maintain(job.Usage, func(job *Job) { job.Table, job.Resume = rival, true }); result.Action != record.Restored {
+		t.Errorf("resumed, got %+v", result)
+	}
+}
