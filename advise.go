@@ -56,7 +56,7 @@ func Advise(ctx context.Context, o AdviseOptions) (Advised, error) {
 		}
 		snapshots[i] = inputs[i].Snapshot
 	}
-	usages, coverage, err := o.Queries.usages(ctx, snapshots...)
+	usages, coverage, err := o.Queries.usages(ctx, options.Target, snapshots...)
 	if err != nil {
 		return Advised{}, err
 	}

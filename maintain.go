@@ -45,7 +45,7 @@ func Maintain(ctx context.Context, o MaintainOptions) (Maintained, error) {
 	if err != nil {
 		return Maintained{}, err
 	}
-	usages, _, err := o.Queries.usages(ctx, snapshot)
+	usages, _, err := o.Queries.usages(ctx, job.Engine, snapshot)
 	if err != nil {
 		return Maintained{}, err
 	}

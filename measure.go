@@ -64,7 +64,7 @@ func Measure(ctx context.Context, o MeasureOptions) (Measured, error) {
 
 // measureAs measures a table on the queries that read a copy of it.
 func measureAs(ctx context.Context, log *workload.Log, snapshot, named *table.Snapshot, engine target.Target) (Measured, error) {
-	usages, coverage, err := bind(ctx, log, &table.Snapshot{Name: named.Name, Location: named.Location, Schema: snapshot.Schema})
+	usages, coverage, err := bind(ctx, log, engine, &table.Snapshot{Name: named.Name, Location: named.Location, Schema: snapshot.Schema})
 	if err != nil {
 		return Measured{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"floorplan/internal/querylog"
 	"floorplan/internal/sql/lex"
 	"floorplan/internal/table"
+	"floorplan/internal/target"
 	"floorplan/internal/workload"
 )
 
@@ -31,19 +32,19 @@ func (q Queries) read(ctx context.Context) (*workload.Log, error) {
 }
 
 // usages reads the logs and says what they do to each table.
-func (q Queries) usages(ctx context.Context, snapshots ...*table.Snapshot) ([]workload.Usage, Coverage, error) {
+func (q Queries) usages(ctx context.Context, engine target.Target, snapshots ...*table.Snapshot) ([]workload.Usage, Coverage, error) {
 	log, err := q.read(ctx)
 	if err != nil {
 		return nil, Coverage{}, err
 	}
-	return bind(ctx, log, snapshots...)
+	return bind(ctx, log, engine, snapshots...)
 }
 
 // bind says what a log does to each table.
-func bind(ctx context.Context, log *workload.Log, snapshots ...*table.Snapshot) (_ []workload.Usage, _ Coverage, err error) {
+func bind(ctx context.Context, log *workload.Log, engine target.Target, snapshots ...*table.Snapshot) (_ []workload.Usage, _ Coverage, err error) {
 	tables := make([]workload.Table, len(snapshots))
 	for i, s := range snapshots {
-		tables[i] = workload.Table{Name: s.Name, Location: s.Location, Schema: s.Schema}
+		tables[i] = workload.Table{Name: s.Name, Location: s.Location, Schema: s.Schema, InfersRanges: engine.InfersRanges}
 	}
 	binding := log.Bind(tables...)
 	usages := make([]workload.Usage, len(tables))

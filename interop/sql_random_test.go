@@ -29,6 +29,7 @@ var grammar = map[string][]string{
 		"@.i <compare> <number>", "@.m <compare> <number>", "@.f <compare> <number>", "@.i + 1 <compare> <number>",
 		"@.i <not> IN (<number>, <number>)", "@.m <not> BETWEEN <number> AND <number>", "@.i IS <not> NULL", "(@.i > 1) IS <not> TRUE",
 		"@.i IS <not> DISTINCT FROM <number>", "@.i::DOUBLE <compare> <number>", "@.m::INT <compare> <number>", "coalesce(@.i, 1) = 1",
+		"@.i <compare> @.i", "@.m <compare> @.i",
 		"@.s <not> LIKE <pattern>", "@.s <compare> <pattern>", "@.ts <compare> <time>", "@.d <compare> <time>", "@.ts::DATE <compare> <time>",
 		"date_trunc(<unit>, @.ts) <compare> <time>", "date_trunc(<unit>, @.d) <compare> <time>", "year(@.d) <compare> 2025.5",
 	},

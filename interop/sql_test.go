@@ -101,7 +101,7 @@ type planNode struct {
 }
 
 // notConstant matches what statistics cannot prune with: run-time filters, and functions of a column.
-var notConstant = regexp.MustCompile(`Dynamic|BF\(|~~|[a-z_"]\(|\(\w+ [-+*/] |\(\w+ [<>=!]+ [a-z]`)
+var notConstant = regexp.MustCompile(`^$|Dynamic|BF\(|~~|[a-z_"]\(|\(\w+ [-+*/] |\(\w+ [<>=!]+ [a-z]`)
 
 // pushed yields the constant filters of each scan in a plan.
 func (n planNode) pushed(yield func(table string, filters []string)) {
@@ -113,9 +113,7 @@ func (n planNode) pushed(yield func(table string, filters []string)) {
 	for i, f := range filters {
 		filters[i] = strings.ReplaceAll(f, "optional: ", "")
 	}
-	if filters = slices.DeleteFunc(filters, notConstant.MatchString); len(filters) > 0 {
-		yield(n.Info.Table, filters)
-	}
+	yield(n.Info.Table, slices.DeleteFunc(filters, notConstant.MatchString))
 	for _, child := range n.Children {
 		child.pushed(yield)
 	}
@@ -133,7 +131,13 @@ func checkNothingMissed(d duck, name, query string, scans []ourScan) (compared i
 	}
 	firstColumn := regexp.MustCompile(`[a-z]+_\w+`)
 	plan[0].pushed(func(table string, filters []string) {
-		compared += len(filters)
+		// DuckDB adds IS NOT NULL to the keys of some joins.
+		filters = slices.DeleteFunc(filters, func(f string) bool {
+			return strings.HasSuffix(f, "IS NOT NULL)") && !strings.Contains(query, strings.Trim(f, "()"))
+		})
+		if compared += len(filters); len(filters) == 0 {
+			return
+		}
 		if !slices.ContainsFunc(scans, func(s ourScan) bool {
 			return "memory.main."+s.Table == table &&
 				!slices.ContainsFunc(filters, func(f string) bool { return !strings.Contains(s.Filter, firstColumn.FindString(f)) }) &&

@@ -19,6 +19,8 @@ type Target struct {
 	BloomFilters bool
 	// JoinRanges says that the least and greatest key of a join's other side reach the scan.
 	JoinRanges bool
+	// InfersRanges says that it derives a < 5 from a < b AND b < 5.
+	InfersRanges bool
 	// BucketedJoins says that it joins tables bucketed alike without a shuffle.
 	BucketedJoins bool
 	// SparkBuckets says that it knows Spark's hash, by which plain Parquet is bucketed.
@@ -59,7 +61,7 @@ func Generic() Target {
 
 func engines() []Target {
 	duckdb, spark, trino := Generic(), Generic(), Generic()
-	duckdb.Name, duckdb.BloomFilters, duckdb.JoinRanges = "duckdb", true, true
+	duckdb.Name, duckdb.BloomFilters, duckdb.JoinRanges, duckdb.InfersRanges = "duckdb", true, true, true
 	spark.Name, spark.BloomFilters, spark.PageIndexes, spark.BucketedJoins = "spark", true, true, true
 	trino.Name, trino.BloomFilters, trino.PageIndexes, trino.JoinRanges, trino.BucketedJoins = "trino", true, true, true, true
 	spark.SparkBuckets = true

@@ -205,6 +205,9 @@ func (b *Binding) addShape(u *Usage, table int, s *shape, sample []run) {
 			scan, bound := p.Scan, p.template.Bind(env)
 			scan.Query, scan.Weight, scan.Ran, scan.LoggedBytes = r.query, float64(r.weight), r.ran, r.loggedBytes
 			scan.Filter, scan.Blind, scan.Unbound = bound.Filter, bound.Blind, bound.Unbound
+			if t.InfersRanges {
+				scan.Filter = p.template.Infer(scan.Filter)
+			}
 			u.Scans = append(u.Scans, scan)
 		}
 		if len(patterns) > 0 {

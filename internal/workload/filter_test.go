@@ -123,6 +123,16 @@ func TestOtherDialectsConditions(t *testing.T) {
 		s LIKE ANY ('a%', 'c%') AND s = 'a\'b' ==> s = 'a''b'`)
 }
 
+func TestRangesAreInferredOnlyForEnginesThatDo(t *testing.T) {
+	log, inferring := read(t, lex.DuckDB, where+"id < n AND geo.zip <= id AND n IN (3, 5) AND price > n"), events
+	inferring.InfersRanges = true
+	for table, want := range map[*Table]string{&events: "(n = 3 OR n = 5)", &inferring: "(n = 3 OR n = 5) AND id <= 5 AND geo.zip <= 5"} {
+		if usage, err := log.Usage(*table); err != nil || filters(usage) != want {
+			t.Errorf("got %s, %v; want %s", filters(usage), err, want)
+		}
+	}
+}
+
 func TestBetterFilterIsShownMasked(t *testing.T) {
 	blind := use(t, lex.DuckDB, where+"strftime(ts, '%Y') = '2026' AND id::VARCHAR IN ('1', '2')").Scans[0].Blind
 	if len(blind) != 2 || blind[0].Better != "ts >= ? AND ts < ?" || blind[1].Better != "id IN (?)" {

@@ -20,6 +20,8 @@ type Table struct {
 	// tells prod/events from dev/events.
 	Location string
 	Schema   schema.Schema
+	// InfersRanges says that its engine derives a < 5 from a < b AND b < 5.
+	InfersRanges bool
 }
 
 // ErrNotRead means that no query that was understood reads a table.

@@ -31,8 +31,9 @@ type Parameter struct {
 
 // Template is a scan's conditions, tied to a schema and waiting for their constants.
 type Template struct {
-	schema schema.Schema
-	terms  []term
+	schema    schema.Schema
+	terms     []term
+	orderings []ordering
 }
 
 // term is one of the conditions that AND joins at the top.
@@ -55,6 +56,7 @@ func Compile(d lex.Dialect, conditions []*tree.Expr, s schema.Schema) *Template 
 	t := &Template{schema: s}
 	for _, condition := range pairUp(conditions) {
 		t.terms = append(t.terms, term{compile(d, condition, s), respell(condition, s).String(), onlyColumn(condition, s)})
+		t.orderings = append(t.orderings, orderings(condition, s)...)
 	}
 	return t
 }

@@ -33,7 +33,7 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		tables = append(tables, workload.Table{Name: snapshot.Name, Schema: snapshot.Schema})
+		tables = append(tables, workload.Table{Name: snapshot.Name, Schema: snapshot.Schema, InfersRanges: true})
 	}
 	binding := queries.Bind(tables...)
 	var scans []scan
