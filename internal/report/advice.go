@@ -25,6 +25,9 @@ func Advised(t *Text, r advise.Report) {
 	}
 	t.Gap()
 	paragraph(t.Note, "", "", basis(r))
+	if reasons := r.Queries.Reasons; len(reasons) > 0 {
+		paragraph(t.Note, "", "", fmt.Sprintf("Commonest obstacle: %s. `floorplan workload` lists them.", reasons[0].Reason))
+	}
 }
 
 // Proof sets what a rewritten table reads against what it read, and against the prediction.
@@ -39,7 +42,7 @@ func proof(a *advise.Advice, measured measure.Measurement) string {
 }
 
 func basis(r advise.Report) string {
-	return fmt.Sprintf("For the %s engine, from %s of %s.", r.Engine, phrase.Count(r.Queries.Understood), phrase.Plural(r.Queries.Total, "query"))
+	return fmt.Sprintf("%s Figures are for the %s engine.", r.Queries, r.Engine)
 }
 
 // advice gives the verdict, the ranking, the reasons and the findings.

@@ -1,0 +1,3 @@
+command -v chromium >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; }
+FLOORPLAN_CHROMIUM=$(command -v chromium)
+export FLOORPLAN_CHROMIUM
