@@ -48,24 +48,29 @@ func TestBloomFiltersSaveWhatDuckDBReads(t *testing.T) {
 	}
 	result := floorplanJSON[struct {
 		Tables []struct {
-			Indexes   []string
-			Predicted float64 `json:"bytes_per_query_after"`
+			Indexes []string
+			Bytes   float64 `json:"bytes_per_query_after"`
+			Filters []struct {
+				Bytes float64 `json:"read_bytes_per_query"`
+			} `json:"bloom_filters"`
 		}
 		Measured struct {
-			Bytes float64 `json:"bytes_per_query"`
+			Bytes   float64 `json:"bytes_per_query"`
+			Filters float64 `json:"bloom_bytes_per_query"`
 		}
 	}](t, "optimize", source, "--queries", log, "--engine", "duckdb", "--layout", "sort(ts)", "--row-group-rows", "20480", "--to", indexed)
 	if indexes := result.Tables[0].Indexes; !slices.Equal(indexes, []string{"trace"}) {
 		t.Fatalf("the indexes are %q", indexes)
 	}
+	predicted, measured := result.Tables[0].Bytes+result.Tables[0].Filters[0].Bytes, result.Measured.Bytes+result.Measured.Filters
 	without, with := bytesReadBy(t, source, lookups), bytesReadBy(t, indexed, lookups)
-	t.Logf("DuckDB read %.0f bytes a query and then %.0f; predicted %.0f, measured %.0f", without, with, result.Tables[0].Predicted, result.Measured.Bytes)
+	t.Logf("DuckDB read %.0f bytes a query and then %.0f; predicted %.0f, measured %.0f", without, with, predicted, measured)
 	if with > without/2 {
 		t.Error("the filters do not halve what DuckDB reads")
 	}
-	for name, figure := range map[string]float64{"predicted": result.Tables[0].Predicted, "measured": result.Measured.Bytes} {
-		if math.Abs(figure/with-1) > 0.2 {
-			t.Errorf("the %s bytes are more than 20%% from DuckDB's", name)
+	for name, figure := range map[string]float64{"predicted": predicted, "measured": measured} {
+		if math.Abs(figure/with-1) > 0.1 {
+			t.Errorf("the %s bytes are more than 10%% from DuckDB's", name)
 		}
 	}
 }

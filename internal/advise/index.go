@@ -20,10 +20,15 @@ func (a *Advice) index(ctx context.Context, engine target.Target) error {
 	if a.Layout.IsNone() {
 		units = a.Search.Find(layout.Spec{}).Units
 	}
-	chosen, after := findings.Lookups{
+	read := search.Replay(units, a.Scans, engine)
+	chosen := findings.Lookups{
 		Units: units, GroupRows: float64(min(a.Sizes.GroupRows, a.Today.Rows)), Sample: a.Sample, Scans: a.Scans, Queries: a.Queries,
-	}.Choose(search.Replay(units, a.Scans, engine))
-	if len(chosen) == 0 || !a.Changes() && search.Total(a.Scans, after)*worthwhile > a.BytesBefore*a.Queries {
+	}.Choose(read)
+	after := search.Total(a.Scans, read) / a.Queries
+	for _, index := range chosen {
+		after -= index.SavedBytesPerQuery
+	}
+	if len(chosen) == 0 || !a.Changes() && after*worthwhile > a.BytesBefore {
 		return nil
 	}
 	a.Bloom, a.Units = chosen, units
@@ -32,4 +37,13 @@ func (a *Advice) index(ctx context.Context, engine target.Target) error {
 		a.TableBytesAfter += index.Bytes
 	}
 	return a.compare(ctx)
+}
+
+// ReadAfter is BytesAfter with the advised Bloom filters, which a query must read too.
+func (a *Advice) ReadAfter() float64 {
+	read := a.BytesAfter
+	for _, index := range a.Bloom {
+		read += index.ReadBytesPerQuery
+	}
+	return read
 }

@@ -22,8 +22,6 @@ const (
 	leastSaving = 0.05
 	// maxIndexes bounds what filters add to every write.
 	maxIndexes = 4
-	// falsePositives is the share of absent values that the rewriter's filters let through, at most.
-	falsePositives = 0.01
 )
 
 // Index is a Bloom filter on a column, in every row group. Its figures are predicted.
@@ -32,7 +30,8 @@ type Index struct {
 	Name   string `json:"column"`
 	// Bytes is what the filters add to the table.
 	Bytes float64 `json:"bytes"`
-	// SavedBytesPerQuery is averaged over all of the table's queries, net of reading the filters.
+	// ReadBytesPerQuery is what the average query reads of them, and SavedBytesPerQuery is net of that.
+	ReadBytesPerQuery  float64 `json:"read_bytes_per_query"`
 	SavedBytesPerQuery float64 `json:"saved_bytes_per_query"`
 	probes             []probe
 }
@@ -47,11 +46,11 @@ type Lookups struct {
 	Queries   float64
 }
 
-// Choose picks indexes one at a time, each the best given those before. It takes and gives the
-// bytes that one run of each scan reads.
-func (l Lookups) Choose(read []float64) (chosen []Index, after []float64) {
+// Choose picks indexes one at a time, each the best given those before. It takes the bytes that
+// one run of each scan reads without them.
+func (l Lookups) Choose(read []float64) (chosen []Index) {
 	candidates := l.candidates()
-	after = slices.Clone(read)
+	after := slices.Clone(read)
 	for len(chosen) < maxIndexes {
 		best, most := -1, leastSaving*search.Total(l.Scans, after)
 		for i, c := range candidates {
@@ -67,13 +66,13 @@ func (l Lookups) Choose(read []float64) (chosen []Index, after []float64) {
 		index.Spare(after)
 		chosen, candidates = append(chosen, index), slices.Delete(candidates, best, best+1)
 	}
-	return chosen, after
+	return chosen
 }
 
-// Spare lowers the bytes that each of Lookups.Scans reads to what it reads with the index.
+// Spare lowers the column bytes that each of Lookups.Scans reads to what the index leaves.
 func (i Index) Spare(read []float64) {
 	for _, p := range i.probes {
-		read[p.scan] = p.read(read[p.scan])
+		read[p.scan] *= p.passed
 	}
 }
 
@@ -85,12 +84,10 @@ type probe struct {
 	filterBytes float64
 }
 
-func (p probe) read(without float64) float64 { return without*p.passed + p.filterBytes }
-
 func (i Index) saving(scans []workload.Scan, read []float64) (was, saved float64) {
 	for _, p := range i.probes {
 		was += scans[p.scan].Weight * read[p.scan]
-		saved += scans[p.scan].Weight * (read[p.scan] - p.read(read[p.scan]))
+		saved += scans[p.scan].Weight * (read[p.scan]*(1-p.passed) - p.filterBytes)
 	}
 	return was, saved
 }
@@ -107,38 +104,52 @@ func (l Lookups) candidates() (all []Index) {
 	return all
 }
 
-func (l Lookups) candidate(column int) Index {
-	c := Index{Column: column, Name: l.Sample.Schema[column].Name()}
-	var distinct, reach float64
-	var groups []float64
+// lookup is an equality or an IN list on a column, in one scan.
+type lookup struct {
+	scan   int
+	values float64
+	// matches is how many rows hold its values. They lie among the admitted rows, whose units' bounds allow them.
+	matches, admitted float64
+}
+
+func (l Lookups) lookups(column int, distinct float64) (found []lookup) {
+	rows := float64(l.Sample.TableRows)
 	for i, scan := range l.Scans {
-		lookup := scan.Filter.Only(func(other int) bool { return other == column })
-		points, equality := lookup.Set.Points()
-		if lookup.Op != predicate.OpIn || !equality {
+		term := scan.Filter.Only(func(other int) bool { return other == column })
+		points, equality := term.Set.Points()
+		if term.Op != predicate.OpIn || !equality {
 			continue
 		}
-		if distinct == 0 {
-			distinct = max(1, l.Sample.Distinct(column))
-		}
-		// The rows with these values lie somewhere in the units whose bounds admit them.
-		rows, admitted := float64(l.Sample.TableRows), max(1, l.rowsKept(lookup))
-		matches := max(l.Sample.Selectivity(lookup), float64(len(points))/distinct) * rows
-		spared := math.Exp(-matches/admitted*l.GroupRows) * math.Pow(1-falsePositives, float64(len(points)))
-		c.probes = append(c.probes, probe{scan: i, passed: 1 - spared})
-		groups, reach = append(groups, l.rowsKept(scan.Filter)/l.GroupRows), reach+min(1, admitted/rows)
+		// A value that the sample holds once is no commoner than the average for that.
+		values, seen := float64(len(points)), l.Sample.Selectivity(term)*rows
+		matches := max(values*rows/distinct, seen-values*l.Sample.Scale())
+		found = append(found, lookup{scan: i, values: values, matches: matches, admitted: min(max(1, l.rowsKept(term)), rows)})
 	}
-	if len(c.probes) == 0 {
-		return c
-	}
-	// A row group draws its rows from the values within its bounds.
-	within := max(1, distinct*reach/float64(len(c.probes)))
-	each := float64(pqcolumn.BloomBytes(int(within * -math.Expm1(-l.GroupRows/within))))
-	c.Bytes = each * l.rowsKept(predicate.Filter{}) / l.GroupRows
-	for i := range c.probes {
-		c.probes[i].filterBytes = each * groups[i]
-	}
-	return c
+	return found
 }
+
+func (l Lookups) candidate(column int) Index {
+	index, distinct := Index{Column: column, Name: l.Sample.Schema[column].Name()}, max(1, l.Sample.Distinct(column))
+	lookups := l.lookups(column, distinct)
+	// A row group draws its rows from the values within its bounds.
+	within := 1.0
+	for _, each := range lookups {
+		within += (distinct - 1) * each.admitted / float64(l.Sample.TableRows) / float64(len(lookups))
+	}
+	held := max(1, within*-math.Expm1(-l.GroupRows/within))
+	filterBytes := float64(pqcolumn.BloomBytes(int(held)))
+	index.Bytes = filterBytes * l.rowsKept(predicate.Filter{}) / l.GroupRows
+	for _, each := range lookups {
+		scan := l.Scans[each.scan]
+		spared := math.Exp(-each.matches/each.admitted*l.GroupRows) * math.Pow(1-falsePositives(8*filterBytes/held), each.values)
+		p := probe{scan: each.scan, passed: 1 - spared, filterBytes: filterBytes * l.rowsKept(scan.Filter) / l.GroupRows}
+		index.probes, index.ReadBytesPerQuery = append(index.probes, p), index.ReadBytesPerQuery+scan.Weight*p.filterBytes/l.Queries
+	}
+	return index
+}
+
+// falsePositives fits Parquet's split-block filter from 10 to 20 bits a value: 1.3% down to 0.04%.
+func falsePositives(bitsPerValue float64) float64 { return 0.013 * math.Pow(10/bitsPerValue, 5) }
 
 func (l Lookups) rowsKept(filter predicate.Filter) (rows float64) {
 	for i := range l.Units {

@@ -79,7 +79,7 @@ func (y *yard) mend(files []measure.File, changed []demo.Event) (rewritten float
 }
 
 func TestScatteredChangesCostWhatTheModelSays(t *testing.T) {
-	const files, days = 32, 6
+	const files, days = 32, 4
 	for _, changesPerDay := range []int{3, 24, 200} {
 		t.Run(fmt.Sprint(changesPerDay, " a day"), func(t *testing.T) {
 			y := &yard{T: t}

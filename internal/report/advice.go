@@ -33,12 +33,12 @@ func Advised(t *Text, r advise.Report) {
 // Proof sets what a rewritten table reads against what it read, and against the prediction.
 func Proof(t *Text, a *advise.Advice, measured measure.Measurement) {
 	t.Verdict("%s", proof(a, measured))
-	t.Note("Measured on the new files' statistics. The prediction was %s.", phrase.Bytes(a.BytesAfter))
+	t.Note("Measured on the new files' statistics. The prediction was %s.", phrase.Bytes(a.ReadAfter()))
 }
 
 func proof(a *advise.Advice, measured measure.Measurement) string {
 	return fmt.Sprintf("A query now reads %s, where it read %s: %s.",
-		phrase.Bytes(measured.BytesPerQuery), phrase.Bytes(a.BytesBefore), phrase.Change(a.BytesBefore, measured.BytesPerQuery))
+		phrase.Bytes(measured.BytesPerQuery+measured.BloomBytesPerQuery), phrase.Bytes(a.BytesBefore), phrase.Change(a.BytesBefore, measured.BytesPerQuery+measured.BloomBytesPerQuery))
 }
 
 func basis(r advise.Report) string {
@@ -94,7 +94,7 @@ func verdict(a *advise.Advice) string {
 	if len(a.Indexes) > 0 {
 		action += ", with Bloom filters on " + phrase.List(a.Indexes) + ","
 	}
-	return fmt.Sprintf("%s to read %s.", action, phrase.Change(a.BytesBefore, a.BytesAfter))
+	return fmt.Sprintf("%s to read %s.", action, phrase.Change(a.BytesBefore, a.ReadAfter()))
 }
 
 // summary gives the verdict's figures, and says which are measured.
@@ -103,7 +103,7 @@ func summary(a *advise.Advice) string {
 	if !a.Changes() {
 		return phrase.Sentences(a.Reason.Explain(), today+".", assumptions(a))
 	}
-	return phrase.Sentences(fmt.Sprintf("%s and would read %s (predicted from %s). The table would go from %s to %s.", today, phrase.Bytes(a.BytesAfter),
+	return phrase.Sentences(fmt.Sprintf("%s and would read %s (predicted from %s). The table would go from %s to %s.", today, phrase.Bytes(a.ReadAfter()),
 		phrase.Plural(a.SampledRows, "sampled row"), phrase.Bytes(a.Today.Bytes), phrase.Bytes(a.TableBytesAfter)), effort(a.Effort), assumptions(a))
 }
 

@@ -34,8 +34,8 @@ func OptimizedPage(r advise.Report, measured *measure.Measurement) page.Page {
 	p := AdvicePage(r)
 	if measured != nil {
 		a, chapter := r.Tables[0], &p.Chapters[0]
-		chapter.Verdict, chapter.Summary = proof(a, *measured), fmt.Sprintf("The table was rewritten as %s, for which %s was predicted. The rest of this page is that advice.", a.Layout, phrase.Bytes(a.BytesAfter))
-		chapter.Stats[0] = page.Stat{Label: "A query now reads", Value: phrase.Bytes(measured.BytesPerQuery), Note: "measured"}
+		chapter.Verdict, chapter.Summary = proof(a, *measured), fmt.Sprintf("The table was rewritten as %s, for which %s was predicted. The rest of this page is that advice.", a.Layout, phrase.Bytes(a.ReadAfter()))
+		chapter.Stats[0] = page.Stat{Label: "A query now reads", Value: phrase.Bytes(measured.BytesPerQuery + measured.BloomBytesPerQuery), Note: "measured"}
 		chapter.Stats[1].Label = "A query read before"
 	}
 	return p
@@ -67,7 +67,7 @@ func adviceStats(a *advise.Advice) []page.Stat {
 	today := page.Stat{Label: "A query reads today", Value: phrase.Bytes(a.BytesBefore), Note: "measured"}
 	stats := []page.Stat{today, {Label: "Rows wanted", Value: phrase.Percent(a.Selectivity), Note: "from a sample"}}
 	if a.Changes() {
-		stats = []page.Stat{{Label: "A query would read", Value: phrase.Bytes(a.BytesAfter), Note: "predicted"}, today}
+		stats = []page.Stat{{Label: "A query would read", Value: phrase.Bytes(a.ReadAfter()), Note: "predicted"}, today}
 	}
 	switch {
 	case a.Rent != nil && a.Rent.Month != nil:
@@ -92,7 +92,7 @@ func mapSection(a *advise.Advice, footprints []advise.Footprint) page.Section {
 		Intro: "Each square is a row group, or a run of them, in storage order. The darker it is, the more of the shape's queries must read it.",
 	}
 	if len(a.Indexes) > 0 {
-		section.Intro += " Bloom filters skip more than the squares show, and are counted in the bytes."
+		section.Intro += " Bloom filters skip more than the squares show, and the bytes leave out the filters themselves."
 	}
 	strip := func(label string, bytes float64, c advise.Coverage, advised bool) page.Strip {
 		return page.Strip{Label: label, Figure: fmt.Sprintf("%s a query, %s of the rows", phrase.Bytes(bytes), phrase.Percent(c.RowShare)), Cells: c.Cells, Advised: advised}
