@@ -150,6 +150,9 @@ func (b *Binding) owns(table int, name resolve.Name) bool {
 // Usage binds the log to one table.
 func (l *Log) Usage(t Table) (Usage, error) { return l.Bind(t).Usage(0) }
 
+// Mentions reports whether any statement names one of the tables. It is cheaper than the error of Usage.
+func (b *Binding) Mentions(table int) bool { return b.shapes[table] != nil || b.errs[table] != nil }
+
 // Usage is what the log does to one of the tables, by its place among them. With ErrNotRead it
 // still lists the writes.
 func (b *Binding) Usage(table int) (Usage, error) {

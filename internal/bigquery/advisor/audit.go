@@ -3,14 +3,12 @@ package advisor
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"floorplan/internal/bigquery/catalog"
 	"floorplan/internal/findings"
 	"floorplan/internal/layout"
 	"floorplan/internal/phrase"
-	"floorplan/internal/workload"
 )
 
 // The codes that only BigQuery's audit gives.
@@ -129,61 +127,6 @@ func (a *audit) partitionCount() {
 		a.report(findings.PartitionsTooFine, waste{}, fmt.Sprintf("The table's %s hold only %s each, which slows planning and leaves clustering little to do.",
 			phrase.Plural(count, "partition"), phrase.Bytes(a.bytes/count)), cure)
 	}
-}
-
-// blindFilters reports each condition that hides a column which does prune, or should.
-func (a *audit) blindFilters() {
-	type tally struct {
-		workload.Blind
-		waste
-		queries float64
-	}
-	var tallies []*tally
-	byText := map[string]*tally{}
-	for _, r := range a.reads {
-		for _, blind := range r.Blind {
-			d, matters := a.designServing(blind.Column)
-			if !matters || r.sought[blind.Column] != "" && blind.Better == "" {
-				continue
-			}
-			t := byText[blind.Text]
-			if t == nil {
-				t = &tally{Blind: blind}
-				byText[blind.Text], tallies = t, append(tallies, t)
-			}
-			rewritten := a.blindWants(read{Scan: workload.Scan{Blind: []workload.Blind{blind}, Ran: r.Ran}})
-			maps.Copy(rewritten, r.wants)
-			today := a.modelled(r.wants, a.Today)
-			lost := a.rescaled(r, today, a.modelled(r.wants, d)) - a.rescaled(r, today, a.modelled(rewritten, d))
-			t.queries += r.Weight
-			t.bytes, t.dollars = t.bytes+r.Weight*lost, t.dollars+r.Weight*r.dollars*lost/cmp.Or(r.billed, 1)
-		}
-	}
-	for _, t := range tallies {
-		name := a.Schema[t.Column].Name()
-		cure := fmt.Sprintf("Compare %s itself with constants.", name)
-		if t.Better != "" {
-			cure = "Write " + t.Better + " instead."
-		}
-		a.report(findings.FilterCannotPrune, t.waste, fmt.Sprintf("%s hides %s from pruning in %s.", t.Text, name, phrase.Plural(t.queries, "query")), cure)
-	}
-}
-
-// designServing is the advised design if it prunes on a leaf, or else one that would, for a time
-// column of a large table that is not partitioned.
-func (a *audit) designServing(leaf int) (catalog.Design, bool) {
-	c, d := a.Schema[leaf], a.advised
-	column := a.Column(c.Name())
-	switch {
-	case column.Name == "":
-		return d, false
-	case column.Name == d.Partition.Column || column.Pseudo() || slices.Contains(d.Cluster, column.Name):
-		return d, true
-	case column.Name == a.Today.Partition.Column || slices.Contains(a.Today.Cluster, column.Name):
-		return a.Today, true
-	}
-	d.Partition = catalog.Partitioning{Column: column.Name, Grain: layout.Day}
-	return d, column.Grains() != nil && a.bytes >= largeBytes && !a.advised.Partition.Exists()
 }
 
 func (a *audit) searchIndex() {

@@ -45,6 +45,8 @@ func TestTheAudit(t *testing.T) {
 		"3: too small":               {with(table(hourly, aDay), partitions(3000, 90*gb)), []findings.Code{findings.PartitionsTooFine}},
 		"4: a hidden column":         {table(byDay+guarded, "FORMAT_TIMESTAMP('%Y-%m', ts) = '$month'"), []findings.Code{findings.FilterCannotPrune}},
 		"4: a hidden key":            {table(byDay+" CLUSTER BY user_id"+guarded, aDay+" AND CAST(user_id AS STRING) = '$id'"), []findings.Code{findings.FilterCannotPrune}},
+		"4: a subquery":              {table(byDay+guarded, "ts > (SELECT MAX(ts) FROM analytics.loaded)"), []findings.Code{findings.FilterCannotPrune}},
+		"4: one branch of an OR":     {table(byDay+guarded, aDay+" OR price > 1"), []findings.Code{findings.FilterCannotPrune}},
 		"4: expressions that prune":  {table(byDay+guarded, "FORMAT_TIMESTAMP('%F', ts) = '$day'", "TIMESTAMP_TRUNC(ts, DAY) = '$day'"), nil},
 		"5: no index":                {table(byDay+guarded, byJSON), []findings.Code{advisor.IndexMissing}},
 		"5: an index of others":      {with(table(byDay+guarded, byJSON), indexed("token", 100)), []findings.Code{advisor.IndexMissing}},

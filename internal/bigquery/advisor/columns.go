@@ -16,6 +16,7 @@ import (
 // What is taken for granted when neither a sample nor the log's constants tell.
 const (
 	assumedDistinct   = 1000
+	assumedMergeKeys  = 1000
 	assumedRangeShare = 0.3
 	assumedHistory    = 365 * day
 	assumedWindow     = 7 * day
@@ -32,7 +33,8 @@ type column struct {
 	// constants counts the values that it was compared with.
 	constants map[value.Value]int
 	distinct  float64
-	keyLike   bool
+	// merged marks the key of a MERGE, and keyLike constants that look like keys.
+	merged, keyLike bool
 	// extent is where its values lie. dated says that it rests on more than the constants.
 	extent interval
 	dated  bool
@@ -122,7 +124,8 @@ func (p *profile) studyColumns() {
 				r.wants[parameter.Column] = p.unboundWant(parameter, r.Ran)
 			}
 		}
-		for _, wants := range []map[int]want{r.wants, p.blindWants(*r)} {
+		p.wantMergeKeys(r)
+		for _, wants := range []map[int]want{r.wants, p.blindWants(r.Ran, r.Blind...)} {
 			for leaf, w := range wants {
 				asked[p.column(leaf).leaf] = append(asked[leaf], w.intervals...)
 			}
@@ -146,22 +149,31 @@ func (p *profile) studyColumns() {
 	}
 }
 
-// blindWants is what the conditions that cannot prune would ask, once rewritten.
-func (p *profile) blindWants(r read) map[int]want {
-	if r.Blind == nil {
-		return nil
+// wantMergeKeys counts the key of a MERGE as a filter, for a batch of keys that the log cannot show.
+func (p *profile) wantMergeKeys(r *read) {
+	for _, join := range r.Joins {
+		if _, filtered := r.wants[join.Column]; r.rewrites && join.Reduces && !filtered && !p.Schema[join.Column].Type.Calendar() {
+			r.wants[join.Column], p.column(join.Column).merged = want{points: assumedMergeKeys}, true
+		}
 	}
-	filters := make([]predicate.Filter, len(r.Blind))
-	for i, blind := range r.Blind {
+}
+
+// blindWants is what the conditions that cannot prune would ask, once rewritten.
+func (p *profile) blindWants(ran time.Time, hidden ...workload.Blind) map[int]want {
+	filters := make([]predicate.Filter, len(hidden))
+	for i, blind := range hidden {
 		filters[i] = p.byIngestionTime(blind.Filter)
 	}
-	return p.wantsOf(predicate.And(filters...), r.Ran, func(int, []value.Value) {})
+	return p.wantsOf(predicate.And(filters...), ran, func(int, []value.Value) {})
 }
 
 // guessDistinct is Chao's estimate: the more constants were seen only once, the more were not seen.
 func (c *column) guessDistinct() float64 {
 	if c.typ.Kind == value.Bool {
 		return 2
+	}
+	if c.merged {
+		return assumedMergeKeys * assumedDistinct
 	}
 	if len(c.constants) == 0 {
 		return assumedDistinct
@@ -174,6 +186,11 @@ func (c *column) guessDistinct() float64 {
 		case 2:
 			twice++
 		}
+	}
+	// So long a run with no repeat is what an id gives, however few the constants are.
+	const longRun = 20
+	if once >= longRun && int(once) == len(c.constants) {
+		return max(manyValues, once*once/2)
 	}
 	// A log that only ever asks for one value still asks because there are others.
 	const fewest = 5

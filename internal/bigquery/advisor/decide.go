@@ -63,7 +63,7 @@ func (p *profile) byRules() catalog.Design {
 
 func (p *profile) flatBytes(d catalog.Design) (bytes float64) {
 	for _, r := range p.reads {
-		bytes += r.flat() * p.modelled(r.wants, d)
+		bytes += r.flat() * p.modelled(r, d)
 	}
 	return bytes
 }

@@ -99,6 +99,7 @@ func TestTheDecisionTable(t *testing.T) {
 		},
 		"a row by a string":     {table: table("", "token = '$token'"), rule: advisor.PointLookup, layout: "sort(token)", indexes: []string{"token"}},
 		"a row by a JSON value": {table: table("", "JSON_VALUE(body, '$.id') = '$token'"), rule: advisor.PointLookup, layout: "none", indexes: []string{"body"}},
+		"a row by a JSON path":  {table: table("", "STRING(body.user.id) = '$token'"), rule: advisor.PointLookup, layout: "none", indexes: []string{"body"}},
 		"a string with a date":  {table: table("", "token = '$token' AND day = '$day'"), rule: advisor.TimeAndID, layout: "partition(day(day)) sort(token)"},
 		"a small table": {
 			table: with(table("", "day = '$day' AND user_id = $id"), func(t *synthetic.Table) { t.Bytes = 2 * gb }), rule: advisor.SmallTable, layout: "none",
@@ -134,6 +135,16 @@ func TestPredictionsFollowThePartitionsAndTheBillingMinimum(t *testing.T) {
 	narrow.Queries = []synthetic.Query{{SQL: "SELECT seq FROM $table WHERE user_id = $id", Count: 300, Share: 0.05}}
 	if a := advise(t, narrow); a.BytesPerQueryAfter < 10<<20 || a.BytesPerQueryAfter > 12<<20 {
 		t.Errorf("two columns of one block are predicted at %g", a.BytesPerQueryAfter)
+	}
+}
+
+func TestAMergesKeyIsWeighedButItsRewriteIsStillBilled(t *testing.T) {
+	merged := table("")
+	merged.Queries = []synthetic.Query{{
+		SQL: "MERGE $table t USING analytics.stage s ON t.user_id = s.user_id WHEN MATCHED THEN UPDATE SET body = t.body", Count: 300, Share: 2,
+	}}
+	if a := advise(t, merged); a.Layout != "sort(user_id)" || a.BytesPerQueryAfter < 2*tb {
+		t.Errorf("got %s, billed %g", a.Layout, a.BytesPerQueryAfter)
 	}
 }
 

@@ -176,7 +176,7 @@ func (e *Exports) bind(log *workload.Log) {
 func (e *Exports) profile(t *catalog.Table) *profile {
 	var usage workload.Usage
 	var err error
-	if at := slices.Index(e.stored, t); at >= 0 {
+	if at := slices.Index(e.stored, t); at >= 0 && e.binding.Mentions(at) {
 		usage, err = e.binding.Usage(at)
 	}
 	if err == nil || errors.Is(err, workload.ErrNotRead) && usage.Scans == nil {

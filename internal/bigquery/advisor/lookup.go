@@ -40,6 +40,9 @@ type lookup struct {
 
 // sought gives the analyzer that would serve each leaf by which a scan looks rows up.
 func (p *profile) sought(r read) map[int]string {
+	if r.rewrites {
+		return nil
+	}
 	var leaves map[int]string
 	add := func(leaf int, analyzer string) {
 		if leaves == nil {

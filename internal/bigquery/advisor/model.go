@@ -8,8 +8,20 @@ import (
 
 // modelled is the share of a table's rows that a scan reads under a design, by formula. It takes
 // values to be evenly spread and independent.
-func (p *profile) modelled(wants map[int]want, d catalog.Design) float64 {
-	return p.partitionShare(wants, d.Partition) * p.blockShare(wants, d)
+func (p *profile) modelled(r read, d catalog.Design) float64 {
+	return p.billedShare(r, d, p.partitionShare(r.wants, d.Partition)*p.blockShare(r.wants, d))
+}
+
+// billedShare corrects the share of the blocks that a scan could be held to, where BigQuery bills
+// whole partitions: for rows too fresh to be clustered, and for those that are rewritten.
+func (p *profile) billedShare(r read, d catalog.Design, blocks float64) float64 {
+	switch {
+	case wantsFresh(r.wants):
+		return p.partitionShare(r.wants, d.Partition)
+	case r.rewrites && r.width > 0:
+		return ((r.width-1)*blocks + p.partitionShare(r.wants, d.Partition)) / r.width
+	}
+	return blocks
 }
 
 // partitions is how many the table has, or would have.
@@ -85,9 +97,6 @@ func (c *column) rowShare(w want) float64 {
 // blockShare follows the clustering columns down. The rows wanted so far lie in some runs, each of
 // which costs a block more than its rows; a column with no filter splits every run by its values.
 func (p *profile) blockShare(wants map[int]want, d catalog.Design) float64 {
-	if wantsFresh(wants) {
-		return 1
-	}
 	blocks := p.bytes / p.partitions(d.Partition) / catalog.BlockBytes
 	least, rows, runs := 1.0, 1.0, 1.0
 	for _, name := range d.Cluster {

@@ -26,7 +26,7 @@ type shares []float64
 func (p *profile) modelledShares(d catalog.Design) shares {
 	s := make(shares, len(p.reads))
 	for i, r := range p.reads {
-		s[i] = p.modelled(r.wants, d)
+		s[i] = p.modelled(r, d)
 	}
 	return s
 }

@@ -3,6 +3,7 @@ package advisor
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 
 // assumedBytes stands in for the size of a table of which the exports give no hint.
 const assumedBytes = 100e9
+
+var changesRows = regexp.MustCompile(`(?i)^(update|delete|merge)\b`)
 
 // profile is a table together with what the log does to it.
 type profile struct {
@@ -37,7 +40,9 @@ type profile struct {
 type read struct {
 	workload.Scan
 	job Job
-	// width is the share of the table's bytes that lie in the scan's columns.
+	// rewrites marks an UPDATE, DELETE or MERGE, which is also billed all of each partition that it changes.
+	rewrites bool
+	// width is the share of the table's bytes that lie in the scan's columns, plus 1 if it rewrites.
 	width float64
 	wants map[int]want
 	// sought holds the analyzer for each leaf by which the scan looks rows up.
@@ -52,11 +57,12 @@ func (r read) flat() float64 { return r.Weight * r.width }
 
 func newProfile(t *catalog.Table, usage workload.Usage, jobs []Job) *profile {
 	p := &profile{Table: t, usage: usage, columns: map[int]*column{}, bytes: float64(t.Bytes)}
+	changed := slices.ContainsFunc(usage.Writes, func(w workload.Write) bool { return w.Kind != workload.Insert })
 	for _, scan := range usage.Scans {
 		if scan.Filter = p.byIngestionTime(scan.Filter); jobs[scan.Query].Free {
 			scan.Columns = nil
 		}
-		p.reads = append(p.reads, read{Scan: scan, job: jobs[scan.Query]})
+		p.reads = append(p.reads, read{Scan: scan, job: jobs[scan.Query], rewrites: changed && changesRows.MatchString(scan.Shape.Text)})
 	}
 	p.shareOutBytes(t.Leaves())
 	p.studyColumns()
@@ -116,7 +122,9 @@ func (p *profile) shareOutBytes(leaves []catalog.Leaf) {
 	}
 	for i := range p.reads {
 		r := &p.reads[i]
-		r.width = 0
+		if r.width = 0; r.rewrites && !r.job.Free {
+			r.width = 1
+		}
 		for _, leaf := range r.Columns {
 			r.width += p.leafShares[leaf]
 		}

@@ -114,9 +114,7 @@ func (p *profile) replayedShares(d catalog.Design) (shares, error) {
 		s[r] += scans[i].Weight * min(1, rows/float64(p.sample.TableRows)) * p.partitionShare(p.reads[r].wants, modelled)
 	}
 	for i, r := range p.reads {
-		if wantsFresh(r.wants) {
-			s[i] = p.modelled(r.wants, d)
-		}
+		s[i] = p.billedShare(r, d, s[i])
 	}
 	return s, nil
 }

@@ -75,8 +75,7 @@ func (p *profile) rejected(column string) []Rejected {
 	var shapes []Rejected
 	place, counted := map[*workload.Shape]int{}, map[int]bool{}
 	for _, r := range p.reads {
-		_, filtered := r.wants[leaf]
-		if filtered || counted[r.Query] || !r.Filter.Only(func(other int) bool { return other == leaf }).Always() {
+		if r.prunesOn(leaf) || counted[r.Query] {
 			continue
 		}
 		if _, seen := place[r.Shape]; !seen {

@@ -10,6 +10,7 @@ import (
 	"floorplan/internal/sql/fold"
 	"floorplan/internal/sql/lex"
 	"floorplan/internal/sql/tree"
+	"floorplan/internal/value"
 )
 
 // Blind is a condition that hides a column from statistics, such as strftime(ts, '%Y') = ?.
@@ -64,7 +65,7 @@ func Compile(d lex.Dialect, conditions []*tree.Expr, s schema.Schema) *Template 
 // respell names columns in the schema's letter case.
 func respell(e *tree.Expr, s schema.Schema) *tree.Expr {
 	if e.Op == tree.Column {
-		if column := onlyColumn(e, s); column >= 0 {
+		if column := onlyColumn(e, s); column >= 0 && len(e.Path) == len(s[column].Path) {
 			return tree.Named(s[column].Path...)
 		}
 	}
@@ -123,8 +124,13 @@ func splitRows(e *tree.Expr) *tree.Expr {
 func onlyColumn(e *tree.Expr, s schema.Schema) int {
 	only := -1
 	for _, column := range e.Columns() {
-		found := s.Under(column.Path)
-		if len(found) != 1 || len(s[found[0]].Path) != len(column.Path) || s[found[0]].Repeated || only >= 0 && only != found[0] {
+		path := column.Path
+		// A path into JSON is a use of that column.
+		if root := s.Under(path[:min(1, len(path))]); len(root) == 1 && len(s[root[0]].Path) == 1 && s[root[0]].Type.Kind == value.Opaque {
+			path = s[root[0]].Path
+		}
+		found := s.Under(path)
+		if len(found) != 1 || len(s[found[0]].Path) != len(path) || s[found[0]].Repeated || only >= 0 && only != found[0] {
 			return -1
 		}
 		only = found[0]

@@ -50,7 +50,8 @@ func newLeaf(d lex.Dialect, e *tree.Expr, s schema.Schema) *leaf {
 		l.constant = subject
 	case l.column >= 0:
 		l.axis = newAxis(subject, s[l.column])
-		l.hidden = written.Op == tree.Call && (l.axis == nil || !seenThrough(d, written))
+		l.hidden = written.Op == tree.Call && (l.axis == nil || !seenThrough(d, written)) ||
+			d == lex.BigQuery && slices.ContainsFunc(l.operands, func(operand *tree.Expr) bool { return operand.Calls(tree.Scalar) })
 	}
 	return l
 }

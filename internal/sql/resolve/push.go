@@ -34,9 +34,21 @@ func (b *block) constrain(condition *tree.Expr, dropped []*source) {
 			b.noteCorrelation(right, left, dropped)
 		} else if term.Op == tree.Subquery {
 			b.semiJoin(term, dropped)
+		} else if term.Op == tree.Compare && slices.ContainsFunc(term.Args, isSubquery) {
+			b.restrict(term.Map(subqueryAsCall), dropped)
 		}
 	}
 	b.restrict(condition, dropped)
+}
+
+func isSubquery(e *tree.Expr) bool { return e.Op == tree.Subquery && e.Name == "" }
+
+// subqueryAsCall lets a comparison with a subquery reach its table, to be reported there.
+func subqueryAsCall(e *tree.Expr) *tree.Expr {
+	if isSubquery(e) {
+		return tree.Fn(tree.Scalar)
+	}
+	return e
 }
 
 func equality(e *tree.Expr) (left, right *tree.Expr, ok bool) {

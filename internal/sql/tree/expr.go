@@ -42,6 +42,8 @@ const (
 	Same   = "IS NOT DISTINCT FROM"
 	Exists = "exists"
 	Member = "in"
+	// Scalar names the call that stands for the value of a subquery.
+	Scalar = "subquery"
 	// Cast converts Args[0] to the type Args[1], whose parameters follow.
 	Cast    = "cast"
 	TryCast = "try_cast"
