@@ -47,14 +47,14 @@ func TestConditionsInEveryDialect(t *testing.T) {
 			(n, s) IN ((1, 'a'), (2, 'b')) ==> (n = 1 AND s = 'a' OR n = 2 AND s = 'b')
 			t.geo.city = 'Oslo' ==> geo.city = 'Oslo'
 			n = ? AND ts >= ? AND ts < ? ==> true [unbound n 1 false false] [unbound ts 0 true true]
-			n IN (:a, :b) AND d > '{{ ds }}' ==> true [unbound n 2 false false] [unbound d 0 true false]
-			n > (SELECT 1) ==> true`)
+			n IN (:a, :b) AND d > '{{ ds }}' ==> true [unbound n 2 false false] [unbound d 0 true false]`)
 	}
 }
 
 func TestDuckDBConditions(t *testing.T) {
 	check(t, lex.DuckDB, where, filters, `
 		price BETWEEN 0.06 - 0.01 AND 0.06 + 0.01 ==> price >= 0.05 AND price <= 0.07
+		n > (SELECT 1) ==> true
 		f = 0.1 ==> f = '0.10000000149011612'::DOUBLE
 		f = 1e-1 ==> f = '0.1'::DOUBLE
 		n = '7' AND id = '7.4' ==> n = 7
@@ -83,6 +83,7 @@ func TestDuckDBConditions(t *testing.T) {
 
 func TestOtherDialectsConditions(t *testing.T) {
 	check(t, lex.BigQuery, where, filters, `
+		n > (SELECT 1) ==> true [blind n > subquery(): true]
 		DATE(ts) >= DATE_SUB(CURRENT_DATE(), INTERVAL 7 DAY) ==> ts >= '2026-03-24'
 		DATE(ts, 'Europe/Oslo') = '2026-01-02' ==> ts >= '2026-01-01 23:00:00' AND ts < '2026-01-02 23:00:00'
 		TIMESTAMP_TRUNC(ts, WEEK) = TIMESTAMP('2026-01-04') ==> ts >= '2026-01-04' AND ts < '2026-01-11'

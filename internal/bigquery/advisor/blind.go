@@ -15,11 +15,11 @@ import (
 	"floorplan/internal/workload"
 )
 
-// hindrance is a condition that keeps a column from pruning, and what all its runs have lost.
+// hindrance is a condition that keeps a column from pruning, and what all its runs have lost. billed is in dollars.
 type hindrance struct {
 	workload.Blind
 	waste
-	queries float64
+	queries, billed float64
 }
 
 // blindFilters reports each condition that hides a column which does prune, or should.
@@ -38,15 +38,15 @@ func (a *audit) blindFilters() {
 				byText[blind.Text], all = h, append(all, h)
 			}
 			lost := a.lostTo(blind, r, d)
-			h.queries += r.Weight
+			h.queries, h.billed = h.queries+r.Weight, h.billed+r.Weight*r.dollars
 			h.bytes, h.dollars = h.bytes+r.Weight*lost, h.dollars+r.Weight*r.dollars*lost/cmp.Or(r.billed, 1)
 		}
 	}
 	for _, h := range all {
 		name := a.Schema[h.Column].Name()
 		message := fmt.Sprintf("%s hides %s from pruning in %s.", h.Text, name, phrase.Plural(h.queries, "query"))
-		if h.bytes <= 0 && h.Better == "" {
-			message += " What a filter that prunes would save cannot be told from the log."
+		if h.bytes <= 0 { // the log does not show what a filter that prunes would ask for
+			message += fmt.Sprintf(" They are billed about %s a month.", phrase.Money(a.monthly(h.billed)))
 		}
 		a.report(findings.FilterCannotPrune, h.waste, message, a.cureOf(h.Blind))
 	}
