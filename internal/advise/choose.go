@@ -84,6 +84,8 @@ func (a *Advice) choose(ctx context.Context, options Options) error {
 // reasonToStay says why no order is worth a rewrite, if none is.
 func (a *Advice) reasonToStay() rules.Reason {
 	switch {
+	case a.Today.Rows == 0:
+		return rules.OneUnit
 	case !slices.ContainsFunc(a.Scans, func(s workload.Scan) bool { return !s.Filter.Always() }):
 		return rules.NoFilters
 	case a.Selectivity > mostRows:

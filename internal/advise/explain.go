@@ -87,7 +87,11 @@ func (a *Advice) specOf(strategy rules.Strategy, keys []string) layout.Spec {
 
 // explain walks the rules with the table's figures, and sets the replay's answer beside theirs.
 func (a *Advice) explain(options Options) {
-	f, rows := &a.Figures, float64(max(a.Today.Rows, 1))
+	if a.Today.Rows == 0 {
+		a.Rules, a.Path = rules.Decision{Strategy: rules.None, Payoff: 1}, []rules.Step{{Rule: "skipping", Question: "Is there anything to skip?", Answer: "No: the table has no rows."}}
+		return
+	}
+	f, rows := &a.Figures, float64(a.Today.Rows)
 	f.Rows, f.Selectivity, f.Rent = rows, a.Selectivity, a.Rent
 	f.UnitRows = rows / float64(max(a.Today.Groups, 1))
 	f.Sizes = rules.Sizes{Bytes: a.TableBytesAfter, Files: float64(a.Today.Files), Pages: options.Target.PageIndexes}
@@ -136,6 +140,9 @@ func (a *Advice) replayStep(best Ranked) rules.Step {
 	case !pays:
 		step.Answer = fmt.Sprintf("No rewrite pays: at best, %s.", reads(best))
 		step.Detail = "The rules compare with a random order, and the replay with the table as it is."
+		if best.Gain.Times >= worthwhile {
+			step.Detail += " What gain there is comes from smaller row groups, which need no new order, or is lost to worse compression."
+		}
 	case !rulesOrder:
 		step.Answer = fmt.Sprintf("No: the rules would leave the table alone, but %s.", reads(best))
 		step.Detail = "The rules go by averages, and the replay by each query: narrow ones gain even among wide ones. " + whyBetter(best.Layout, rule.Layout)

@@ -16,7 +16,7 @@ const paragraphWidth = 100
 func Estimate(t *Text, e rules.Estimate) {
 	switch e.Strategy {
 	case rules.Sort:
-		t.Verdict("Sort by %s: up to %s fewer units read.", strings.Join(e.Keys, ", then "), phrase.Times(e.Payoff))
+		t.Verdict("Sort by %s.", strings.Join(e.Keys, ", then "))
 	case rules.Curve:
 		t.Verdict("Use a Hilbert curve over %s.", phrase.Plural(len(e.Keys), "column"))
 	case rules.Bucket:

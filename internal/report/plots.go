@@ -29,8 +29,7 @@ func payoffPlot(f rules.Figures, shapes []page.Point) page.Plot {
 	for _, shape := range shapes {
 		least = min(least, shape.X)
 	}
-	// With min/max alone a random order skips nothing, so the gain is not limited by the rows wanted.
-	ceiling := func(selectivity float64) float64 { return min(f.Units(), 1/selectivity) }
+	ceiling := func(selectivity float64) float64 { return rules.PayoffUnindexed(f.Units(), selectivity) }
 	return page.Plot{
 		Title: "The payoff curve",
 		Caption: "Each dot is a query shape, sized by the bytes it scans today: how many times less of the table it reads than a full scan. " +

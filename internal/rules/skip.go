@@ -15,6 +15,9 @@ func Payoff(rows, unitRows, selectivity float64) float64 {
 	return payoff
 }
 
+// PayoffUnindexed is Payoff for a reader with only min and max, which skip nothing of a random order.
+func PayoffUnindexed(units, selectivity float64) float64 { return min(units, 1/selectivity) }
+
 // payoffLimit also names the least of the four terms.
 func payoffLimit(rows, unitRows, selectivity float64) (float64, string) {
 	least, limit := math.Inf(1), ""
@@ -65,8 +68,11 @@ func payoffStep(f Figures) Step {
 			phrase.Plural(f.Rows, "row"), phrase.Plural(f.Units(), "unit"), phrase.Count(f.UnitRows), phrase.Percent(f.Selectivity)),
 	}
 	if matches := f.Selectivity * f.UnitRows; matches <= 1 && f.Units() > 1 && f.Selectivity > 0 {
-		step.Detail += fmt.Sprintf(" In a random order matches fall in %s of the units, but min/max rules out almost none,"+
-			" so a reader with no index gains up to %s.", phrase.Percent(-math.Expm1(-matches)), phrase.Times(min(f.Units(), 1/f.Selectivity)))
+		step.Detail += fmt.Sprintf(" In a random order matches fall in %s of the units, but min/max rules out almost none.", phrase.Percent(-math.Expm1(-matches)))
+		if unindexed := PayoffUnindexed(f.Units(), f.Selectivity); unindexed > 1.05*payoff {
+			step.Answer = fmt.Sprintf("At most %s over a random order with a perfect index, limited by %s; %s with min/max alone.",
+				phrase.Times(payoff), limit, phrase.Times(unindexed))
+		}
 	}
 	return step
 }
