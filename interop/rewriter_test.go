@@ -8,7 +8,9 @@ import (
 	"testing"
 )
 
-func startReaders(t testing.TB) session { return startSession(t, "FLOORPLAN_POLARS_PYTHON", "readers.py") }
+func startReaders(t testing.TB) session {
+	return startSession(t, "FLOORPLAN_POLARS_PYTHON", "readers.py")
+}
 
 // rewritten applies a layout, and gives the new folder.
 func rewritten(t testing.TB, source, layout string, flags ...string) string {

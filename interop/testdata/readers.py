@@ -20,7 +20,8 @@ def read(paths):
 
 def rows(table):
     """Comparable although NaN is not, and whatever the year."""
-    columns = [c.cast(pa.int64()) if pa.types.is_timestamp(c.type) else c for c in table.columns]
+    columns = [*table.flatten().columns, *(c.is_valid() for c in table.columns)]
+    columns = [c.cast(pa.int64()) if pa.types.is_timestamp(c.type) else c for c in columns]
     return sorted(map(repr, zip(*(c.to_pylist() for c in columns))))
 
 
