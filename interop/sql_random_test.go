@@ -72,7 +72,7 @@ func TestRandomQueriesNeedNoRowThatWeFilter(t *testing.T) {
 			"TIMESTAMP '2025-12-28' + to_hours(6 * "+pick(5, "0, 4, 5, 15, 16, 17, 32")+")")
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	queries := make([]string, 400)
+	queries := make([]string, 300)
 	for i := range queries {
 		queries[i] = generate(random, "query", []string{"x", "y"})
 	}

@@ -36,7 +36,7 @@ func (in *input) readCSV(keys []string, yield func(*Record) bool) error {
 			return err
 		case n == headerRow:
 			record.header = newHeader(cells)
-		case n < headerRow || blank(cells) || strings.HasPrefix(cells[0], "```"):
+		case n < headerRow || blank(cells) || strings.HasPrefix(cells[0], "```") || strings.EqualFold(cells[0], "total"):
 		case !blank(cells[min(len(cells), len(record.header.names)):]):
 			line, _ := rows.FieldPos(0)
 			return fmt.Errorf("line %d has more fields than the header: put text that holds %q in double quotes", line, separator)
@@ -66,7 +66,7 @@ func (in *input) findHeader(keys []string) (separator rune, row int) {
 }
 
 func (in *input) csvReader(text io.Reader, separator rune) *csv.Reader {
-	if !bytes.ContainsRune(in.head, '\n') {
+	if end := bytes.IndexAny(in.head, "\r\n"); end >= 0 && in.head[end] == '\r' && !bytes.HasPrefix(in.head[end:], []byte("\r\n")) {
 		text = returnsAsNewlines{text}
 	}
 	rows := csv.NewReader(text)

@@ -23,7 +23,7 @@ func (in *input) readJSON(keys []string, yield func(*Record) bool) error {
 		n++
 		object, err := jsonlite.Parse(objects.Text())
 		if err != nil {
-			return fmt.Errorf("record %d is not valid JSON, or is cut short: export the file again (%.80s)", n, err)
+			return fmt.Errorf("record %d is not valid JSON, or is cut short: export the file again", n)
 		}
 		if !reader.visit(object) {
 			return nil

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"floorplan/internal/progress"
 	"floorplan/internal/querylog"
 	"floorplan/internal/sql/lex"
 	"floorplan/internal/sql/parse"
@@ -60,30 +58,6 @@ type shape struct {
 type tally struct {
 	shapes         []*shape
 	entries, bytes int64
-}
-
-// Read parses logs. It is an error for them to hold no query at all.
-func Read(ctx context.Context, sources ...querylog.Source) (*Log, error) {
-	step := progress.Start(ctx, "Reading queries", 0)
-	defer step.Done()
-	log := &Log{}
-	var paths []string
-	for _, source := range sources {
-		paths = append(paths, source.Path)
-		err := querylog.Read(source, func(entry querylog.Entry) error {
-			log.Add(entry)
-			step.Add(1)
-			return ctx.Err()
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if len(log.tallies()) == 0 {
-		return nil, fmt.Errorf("found no query in %s (%s): give a file of SQL, or an engine's query history",
-			strings.Join(paths, ", "), cmp.Or(listOmissions(log.leftOut), "it is empty"))
-	}
-	return log, nil
 }
 
 // Add takes in one entry, and returns the number that its scans will have as Scan.Query: entries
@@ -193,6 +167,10 @@ func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
 		s.Example = statement.String()
 	}
 	s.Text = l.current.Tokens.Masked()
+	// In a statement that did not parse, a quote may open or close a constant unnoticed.
+	if quote := slices.IndexFunc(l.current.Tokens, lex.Token.HasQuotes); s.err != nil && quote >= 0 {
+		s.Text = l.current.Tokens[:quote].Masked() + " …"
+	}
 	return l.file(string(l.key), s)
 }
 

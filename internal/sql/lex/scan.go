@@ -69,6 +69,8 @@ func (s *scanner) skipSpace() {
 	for s.at < len(s.text) {
 		if c := s.text[s.at]; c <= ' ' {
 			s.at++
+		} else if !mayBeIgnored[c] {
+			return
 		} else if n := s.ignored(s.text[s.at:]); n > 0 {
 			s.at += n
 		} else {
@@ -80,8 +82,6 @@ func (s *scanner) skipSpace() {
 // ignored is the length of the comment, template tag, code fence or wide space that starts rest.
 func (s *scanner) ignored(rest string) int {
 	switch c := rest[0]; {
-	case wordByte[c] && c < utf8.RuneSelf:
-		return 0
 	case strings.HasPrefix(rest, "--"), strings.HasPrefix(rest, "```"),
 		c == '#' && s.dialect == BigQuery, s.dialect == Snowflake && strings.HasPrefix(rest, "//"), s.clientCommand(rest):
 		if end := strings.IndexAny(rest, "\r\n"); end >= 0 {
@@ -135,17 +135,27 @@ func (s *scanner) blockComment(rest string) int {
 	return end
 }
 
-var wordByte = func() (is [256]bool) {
+const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+// These classes keep the commonest tokens off the slow paths: a log may have 10⁸ of them.
+var (
+	asciiWord    = byteClass(alphanumeric+"$", false)
+	wordByte     = byteClass(alphanumeric, true)
+	mayBeIgnored = byteClass("-`#/{\\.", true)
+	loneSymbol   = byteClass("(),;*+[]", false)
+)
+
+func byteClass(members string, wide bool) (is [256]bool) {
 	for c := range is {
-		is[c] = c >= utf8.RuneSelf || c == '_' || unicode.IsLetter(rune(c)) || digit(byte(c))
+		is[c] = wide && c >= utf8.RuneSelf || strings.IndexByte(members, byte(c)) >= 0
 	}
 	return is
-}()
+}
 
 func digit(c byte) bool { return '0' <= c && c <= '9' }
 
 func wordEnd(rest string, i int) int {
-	for i < len(rest) && (wordByte[rest[i]] || rest[i] == '$') && (rest[i] < utf8.RuneSelf || wideSpace(rest[i:]) == 0) {
+	for i < len(rest) && (asciiWord[rest[i]] || rest[i] >= utf8.RuneSelf && wideSpace(rest[i:]) == 0) {
 		i++
 	}
 	return i
@@ -154,6 +164,8 @@ func wordEnd(rest string, i int) int {
 func (s *scanner) classify(rest string, spaced bool) (Kind, int) {
 	afterName := !spaced && (s.last == Word || s.last == Quoted)
 	switch c := rest[0]; {
+	case loneSymbol[c]:
+		return Symbol, 1
 	case digit(c) && s.withinName(rest), c == '$' && s.dialect == Snowflake && len(rest) > 1 && digit(rest[1]):
 		return Word, wordEnd(rest, 1)
 	case digit(c), c == '.' && !afterName && len(rest) > 1 && digit(rest[1]):
@@ -186,7 +198,7 @@ func (s *scanner) classify(rest string, spaced bool) (Kind, int) {
 func symbolEnd(rest string) int {
 	if len(rest) > 1 && !wordByte[rest[1]] && rest[1] != ' ' {
 		for _, symbol := range longSymbols {
-			if strings.HasPrefix(rest, symbol) {
+			if symbol[0] == rest[0] && strings.HasPrefix(rest, symbol) {
 				return len(symbol)
 			}
 		}

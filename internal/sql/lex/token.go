@@ -49,6 +49,9 @@ func (t Token) Is(texts ...string) bool {
 // Constant reports whether the token is a literal, or stands for one.
 func (t Token) Constant() bool { return t.Kind >= Number }
 
+// HasQuotes reports whether the token has, or opens, quotes that some dialect puts around a string.
+func (t Token) HasQuotes() bool { return strings.ContainsAny(t.Text, `'"`) }
+
 // Named reports whether the token can be a name.
 func (t Token) Named() bool { return t.Kind == Word || t.Kind == Quoted }
 

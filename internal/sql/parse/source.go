@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sqlc-dev/darkwing/token"
+
 	"floorplan/internal/sql/lex"
 	"floorplan/internal/sql/tree"
 )
@@ -74,16 +76,14 @@ var (
 	nextToken = regexp.MustCompile(`^\s*(\w+|\S)`)
 )
 
-// syntaxError names the token at which a parser stopped, unless it is a constant.
+// syntaxError names the token at which a parser stopped, if it is a keyword or a symbol. After a
+// misplaced quote, any other word may be part of a constant.
 func (s *source) syntaxError(at string) error {
 	near := strings.TrimSpace(nextToken.FindString(at))
-	switch {
-	case near == "":
+	if !token.IsKeyword(near) && (len(near) != 1 || !strings.Contains("()[]{},.:*+-/<=>@#%", near)) {
 		return fmt.Errorf("not valid %s SQL", s.dialect)
-	case strings.ContainsAny(near[:1], "'0123456789"):
-		return fmt.Errorf("not valid %s SQL near a constant", s.dialect)
 	}
-	return fmt.Errorf("not valid %s SQL near %.30q", s.dialect, strings.ToUpper(near))
+	return fmt.Errorf("not valid %s SQL near %q", s.dialect, strings.ToUpper(near))
 }
 
 // reportedError rewords the message of a parser of the Postgres family.
