@@ -2,11 +2,14 @@ package floorplan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"floorplan/internal/apply"
 	"floorplan/internal/maintain"
 	"floorplan/internal/measure"
+	"floorplan/internal/table"
 )
 
 // OptimizeOptions name a table, what it is to be laid out for, and where the result goes.
@@ -55,6 +58,9 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 		return result, err
 	}
 	applied, err := apply.Run(ctx, job)
+	if errors.Is(err, table.ErrUnsupported) && advice.Native != nil && advice.Native.Only != "" {
+		err = fmt.Errorf("%w; here that is: %s", err, strings.ReplaceAll(advice.Native.SQL, "\n", " "))
+	}
 	if result.Applied = &applied; err != nil || applied.DryRun {
 		return result, err
 	}

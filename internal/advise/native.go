@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"floorplan/internal/layout"
 	"floorplan/internal/schema"
@@ -48,7 +49,7 @@ func (a *Advice) adviseNative(ctx context.Context, problem search.Problem) error
 	}
 	today, err := a.readToday(ctx, found.HeldOut)
 	gain := gainOver(today, found.Best.Unseen, found.HeldOut).Times
-	if err != nil || gain < worthwhile {
+	if err != nil || gain <= 1 {
 		return err
 	}
 	spec := found.Best.Layout.Spec
@@ -79,7 +80,8 @@ func (a *Advice) whyUnwritable(ctx context.Context) string {
 		err = replacement.Close(ctx)
 	}
 	if errors.Is(err, table.ErrUnsupported) {
-		return err.Error()
+		cause, _, _ := strings.Cut(err.Error(), ": ") // what follows points to this very statement
+		return cause
 	}
 	return ""
 }

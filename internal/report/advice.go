@@ -55,6 +55,7 @@ func advice(t *Text, a *advise.Advice) {
 		t.Table([]string{"layout", ">gain", ">90% interval", ""}, rows)
 	}
 	worse(t, a.Shapes)
+	native(t, a)
 	t.Heading("Why")
 	for _, step := range a.Path {
 		paragraph(t.Line, "  ", "    ", step.Question+" "+step.Answer)

@@ -51,6 +51,9 @@ func adviceChapter(a *advise.Advice) page.Chapter {
 	if len(a.Ranking) > 1 {
 		chapter.Sections = append(chapter.Sections, rankingSection(a))
 	}
+	if a.Native != nil {
+		chapter.Sections = append(chapter.Sections, nativeSection(a))
+	}
 	chapter.Sections = append(chapter.Sections, page.Section{
 		Title: "How it was decided", Intro: "The rules of thumb explain, with this table's figures. The replay decides.", Steps: a.Path,
 	})
