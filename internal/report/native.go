@@ -39,6 +39,6 @@ func nativeSummary(a *advise.Advice) string {
 	if n.OursSaves > noticeable*n.BytesPerQuery {
 		ours = fmt.Sprintf("floorplan's %s layout would save a further %s a query, %s of that.", a.Layout, phrase.Bytes(n.OursSaves), phrase.Percent(n.OursSaves/n.BytesPerQuery))
 	}
-	return phrase.Sentences(only, fmt.Sprintf("The best that Spark can express is %s, under which a query would read %s (predicted), %s than today.",
+	return phrase.Sentences(only, fmt.Sprintf("The best that Spark can express is %s, under which a query would read %s (predicted), which is %s.",
 		n.Layout, phrase.Bytes(n.BytesPerQuery), phrase.Change(a.BytesBefore, n.BytesPerQuery)), ours)
 }
