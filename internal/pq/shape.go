@@ -235,6 +235,9 @@ func (s Source) read(d *column.Decoder, into *column.Column, group, leaf, from, 
 	if !o.own {
 		return into.BecomeAbsentKin(want.Type, o.sharedRep, o.levels)
 	}
+	if err := s.checkCalendar(into, want.Type); err != nil {
+		return err
+	}
 	if o.levels != nil {
 		into.Relevel(o.levels)
 	}

@@ -183,3 +183,17 @@ func TestMetadataIsTrueOfTheNewFileOrGone(t *testing.T) {
 		t.Errorf("with its schema unchanged, the file has %+v", out.Metadata())
 	}
 }
+
+func TestOldDatesOfSparksTwoCalendarsAreNotMixed(t *testing.T) {
+	type row struct {
+		Day int32 `parquet:"day,date"`
+	}
+	const yearOne = -719_162
+	by := func(version string, day int32) table.File {
+		return write(t, []row{{day}}, parquet.KeyValueMetadata("org.apache.spark.version", version))
+	}
+	sameRecords(t, read[row](t, run(t, jobFor(t, "none", by("3.5.0", yearOne), by("2.4.8", 1)))), []row{{yearOne}, {1}})
+	if _, err := rewrite.Run(t.Context(), jobFor(t, "none", by("3.5.0", 1), by("2.4.8", yearOne))); err == nil || !strings.Contains(err.Error(), "calendar") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -33,7 +33,7 @@ func (s *spill) chooseCodecs(leaves int, pieces []*piece) {
 			excess += size.raw - toleratedRatio*size.stored - size.slots*8
 		}
 		if excess > 0 {
-			s.codecs[leaf] = format.Snappy
+			s.codecs[leaf] = format.Zstd
 		}
 	}
 }

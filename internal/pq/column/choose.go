@@ -108,7 +108,7 @@ func (e *Encoder) choose() method {
 	}
 	methods := e.candidates(hasDictionary)
 	if e.options.Hasty || e.present == 0 {
-		return methods[0]
+		return method{encoding: methods[0].encoding, effort: codec.Full}
 	}
 	n := e.sampleSize(e.present, e.word)
 	from := (e.present - n) / 2

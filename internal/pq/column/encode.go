@@ -104,8 +104,10 @@ func (e *Encoder) Encode(c Column, options Options) Encoded {
 	e.load(c)
 	m := e.choose()
 	coded := m.encoding == format.RLEDictionary
+	sorted := &e.dictionary
 	if !coded || c.Type.Ranked {
 		e.expand()
+		sorted = nil
 	}
 	out := Encoded{Meta: meta.Chunk{Type: c.Type.Physical, Codec: options.Codec, Slots: int64(e.slots), Encodings: []format.Encoding{format.RLE, m.encoding}}}
 	if e.pages = e.pages[:0]; coded {
@@ -116,7 +118,7 @@ func (e *Encoder) Encode(c Column, options Options) Encoded {
 		p = e.pageAfter(p, c.Type.Spans() && !coded)
 		e.writeDataPage(&out, p, m)
 		if !options.Hasty {
-			summaries = append(summaries, e.summarisePage(p, coded && !c.Type.Ranked))
+			summaries = append(summaries, e.summarisePage(p, sorted))
 		}
 	}
 	out.Meta.StoredBytes, out.Meta.DataOffset = int64(len(e.pages)), out.Locations[0].Offset

@@ -28,26 +28,26 @@ type summary struct {
 // Statistics uses up a column from Gather, and describes it as Encode would.
 func (e *Encoder) Statistics(c Column) meta.Statistics {
 	e.load(c)
-	coded := e.c.coded() && !c.Type.Ranked
-	if coded {
-		e.dictionary.words, e.dictionary.codes = append(e.dictionary.words[:0], e.c.Words...), append(e.dictionary.codes[:0], e.c.Codes...)
+	var sorted *dictionary
+	if e.c.coded() && !c.Type.Ranked {
+		sorted = &dictionary{e.c.Words, e.c.Codes}
 	} else {
 		e.expand()
 	}
-	stats := e.statistics([]summary{e.summarisePage(page{endSlot: e.slots, endValue: e.present}, coded)})
+	stats := e.statistics([]summary{e.summarisePage(page{endSlot: e.slots, endValue: e.present}, sorted)})
 	e.c = Column{}
 	return stats
 }
 
-// summarisePage goes by the dictionary's codes if they are in the values' order.
-func (e *Encoder) summarisePage(p page, byCode bool) summary {
-	t, d := e.c.Type, &e.dictionary
+// summarisePage goes by the codes of a sorted dictionary, if it is given one.
+func (e *Encoder) summarisePage(p page, d *dictionary) summary {
+	t := e.c.Type
 	s := summary{present: p.endValue - p.value}
 	s.nulls = p.endSlot - p.slot - s.present
 	switch {
 	case s.present == 0 || !t.Ordered():
 		return s
-	case byCode:
+	case d != nil:
 		// A small dictionary's first and last entries are often both among a page's first codes.
 		codes := d.codes[p.value:p.endValue]
 		least, most := order.Extremes(codes[:min(len(codes), 8*len(d.words))])
