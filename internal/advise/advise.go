@@ -141,7 +141,8 @@ func (a *Advice) draw(ctx context.Context, options Options) (err error) {
 	}
 	slices.Sort(columns)
 	columns = slices.DeleteFunc(slices.Compact(columns), func(column int) bool { return !a.Snapshot.Schema[column].Orderable() })
-	few := search.Thin(a.Scans, 200, a.RowBytes)
+	// Every file is tried with each of these scans, so a table of many files gets fewer.
+	few := search.Thin(a.Scans, min(max(4_000_000/max(a.Today.Groups, 1), 16), 200), a.RowBytes)
 	heat := func(file *measure.File) (bytes float64) {
 		for i := range few {
 			bytes += few[i].Weight * file.Read(&few[i]).Bytes

@@ -60,6 +60,30 @@ func Open(ctx context.Context, source table.File, columns schema.Schema) (*File,
 	return f, nil
 }
 
+// SchemaOf is the Schema of a file, without the time that it takes to decode the rest of its footer.
+func SchemaOf(ctx context.Context, source table.File) (schema.Schema, error) {
+	reader, err := source.Open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", source.Location, err)
+	}
+	defer reader.Close()
+	encoded, err := (&File{source: source, reader: reader}).readFooter()
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", source.Location, err)
+	}
+	var root *node
+	elements, err := meta.DecodeSchema(encoded)
+	if err == nil {
+		root, err = parseTree(elements)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", source.Location, damaged(err))
+	}
+	return schemaOf(root.leaves()), nil
+}
+
+func damaged(err error) error { return fmt.Errorf("its footer is damaged (%w): %s", err, cure) }
+
 const cure = "restore it, or move it out of the table"
 
 func (f *File) readFooter() ([]byte, error) {
@@ -100,7 +124,7 @@ func (f *File) parseFooter(encoded []byte, columns schema.Schema) error {
 		err = f.bind(columns)
 	}
 	if err != nil {
-		return fmt.Errorf("its footer is damaged (%w): %s", err, cure)
+		return damaged(err)
 	}
 	return nil
 }

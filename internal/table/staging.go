@@ -19,7 +19,6 @@ import (
 const OwnFolder = "_floorplan"
 
 const (
-	runPrefix  = "run-"
 	heldPrefix = "held-"
 	// wholeMark says that a run's folder has lost none of its notes. It is the first thing removed.
 	wholeMark = "whole"

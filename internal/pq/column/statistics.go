@@ -137,8 +137,8 @@ func (e *Encoder) statistics(pages []summary) meta.Statistics {
 	if all.present > 0 && all.nans == 0 && e.c.Type.Ordered() {
 		stats.Min, stats.Max = e.c.bounds(all)
 		if e.c.Type.Physical == format.ByteArray {
-			stats.MinExact.Set(bytes.Equal(stats.Min, e.c.bytes(all.least)))
-			stats.MaxExact.Set(bytes.Equal(stats.Max, e.c.bytes(all.most)))
+			stats.MinExact = new(bytes.Equal(stats.Min, e.c.bytes(all.least)))
+			stats.MaxExact = new(bytes.Equal(stats.Max, e.c.bytes(all.most)))
 		}
 	}
 	return stats

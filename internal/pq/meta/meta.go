@@ -122,9 +122,10 @@ type Statistics struct {
 	Nulls     thrift.Null[int64] `thrift:"3,optional"`
 	Max       []byte             `thrift:"5,optional"`
 	Min       []byte             `thrift:"6,optional"`
-	MaxExact  thrift.Null[bool]  `thrift:"7,optional"`
-	MinExact  thrift.Null[bool]  `thrift:"8,optional"`
-	NaNs      thrift.Null[int64] `thrift:"9,optional"`
+	// These are pointers because decoding a thrift.Null[bool] took a third of a footer's time.
+	MaxExact *bool              `thrift:"7,optional"`
+	MinExact *bool              `thrift:"8,optional"`
+	NaNs     thrift.Null[int64] `thrift:"9,optional"`
 }
 
 // ColumnIndex holds the statistics of a chunk's pages.

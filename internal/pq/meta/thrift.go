@@ -23,6 +23,22 @@ func Decode[T Structure](data []byte, into *T) (int, error) {
 	return r.BytesRead(), err
 }
 
+// DecodeSchema reads a footer only as far as its schema, which writers put first, after the version.
+func DecodeSchema(data []byte) ([]Element, error) {
+	r := &reader{protocol.NewReaderFromBytes(data).(discardingReader), data}
+	next := func(t thrift.Type) bool {
+		field, err := r.ReadField()
+		return err == nil && field == thrift.Field{ID: 1, Type: t, Delta: true}
+	}
+	var footer Footer
+	if decoder := thrift.NewDecoder(r); next(thrift.I32) && decoder.Decode(&footer.Version) == nil && next(thrift.LIST) {
+		err := decoder.Decode(&footer.Schema)
+		return footer.Schema, err
+	}
+	_, err := Decode(data, &footer)
+	return footer.Schema, err
+}
+
 // Append encodes a structure after dst.
 func Append[T Structure](dst []byte, structure *T) []byte {
 	buffer := bytes.NewBuffer(dst)

@@ -114,11 +114,7 @@ func ownSchema(ctx context.Context, source table.File) (schema.Schema, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	file, err := pq.Open(ctx, source, nil)
-	if err != nil {
-		return nil, err
-	}
-	return file.Schema(), file.Close()
+	return pq.SchemaOf(ctx, source)
 }
 
 func sameColumn(a, b schema.Column) bool {
