@@ -105,7 +105,15 @@ func summary(a *advise.Advice) string {
 		return phrase.Sentences(a.Reason.Explain(), today+".", assumptions(a))
 	}
 	return phrase.Sentences(fmt.Sprintf("%s and would read %s (predicted from %s). The table would go from %s to %s.", today, phrase.Bytes(a.ReadAfter()),
-		phrase.Plural(a.SampledRows, "sampled row"), phrase.Bytes(a.Today.Bytes), phrase.Bytes(a.TableBytesAfter)), effort(a.Effort), assumptions(a))
+		phrase.Plural(a.SampledRows, "sampled row"), phrase.Bytes(a.Today.Bytes), phrase.Bytes(a.TableBytesAfter)), unseen(a), effort(a.Effort), assumptions(a))
+}
+
+// unseen tempers a prediction that was made for the very queries to which the layout was fitted.
+func unseen(a *advise.Advice) string {
+	if a.Layout.Kind != layout.Learned {
+		return ""
+	}
+	return fmt.Sprintf("On queries that the search did not see, the order alone gains %s.", phrase.Times(a.Gain.Times))
 }
 
 func assumptions(a *advise.Advice) string {

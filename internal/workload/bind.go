@@ -229,7 +229,8 @@ func (b *Binding) env(s *shape, r run) fold.Env {
 // write describes a run of a statement that changes the table, given its scans of that table.
 func write(effect tree.Effect, r run, scans []Scan) Write {
 	w := Write{Kind: WriteKind(effect), Weight: float64(r.weight), Ran: r.ran, Rows: r.rows, Bytes: r.writtenBytes}
-	if (w.Kind == Update || w.Kind == Delete) && len(scans) > 0 {
+	// A filter that lacks some of the conditions would make the write seem far larger than it is.
+	if (w.Kind == Update || w.Kind == Delete) && len(scans) > 0 && len(scans[0].Unbound)+len(scans[0].Blind)+len(scans[0].Joins) == 0 {
 		w.Filter = scans[0].Filter
 	}
 	return w
