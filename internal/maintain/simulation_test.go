@@ -150,13 +150,12 @@ func (l *lake) update(chosen func(demo.Event) bool, stamp int) (changed []demo.E
 
 var (
 	queriesPerDay = flag.Int("queries", 1000, "queries a day in BenchmarkNinetyDays")
+	rowsPerDay    = flag.Int("day-rows", 16_000, "rows written a day")
+	rowsInAGroup  = flag.Int64("group-rows", 4000, "rows in a row group")
 	freshEvery    = flag.Int("fresh-every", 13, "nights between the full rewrites that stand for a nightly one")
 )
 
-const (
-	firstDays, simulatedDays = 30, 90
-	rowsPerDay, rowsInAGroup = 16_000, 4000
-)
+const firstDays, simulatedDays = 30, 90
 
 // scenario says what happens to the table on each day.
 type scenario struct {
@@ -176,7 +175,7 @@ func (s scenario) audience(days int) demo.Audience {
 // write gives a lake the day that brings it to a number of days, and gives the new file's name and size.
 func (s scenario) write(l *lake, days int) (string, int64) {
 	random := rand.New(rand.NewPCG(7, uint64(days)))
-	events := demo.Events(days-1, 1, rowsPerDay)
+	events := demo.Events(days-1, 1, *rowsPerDay)
 	for i := range events {
 		if random.Float64() < s.lateShare {
 			events[i].Time = events[i].Time.AddDate(0, 0, -1-random.IntN(firstDays))
@@ -199,10 +198,10 @@ func BenchmarkNinetyDays(b *testing.B) {
 }
 
 func (s scenario) run(b *testing.B) {
-	start := newLake(b, rowsInAGroup)
-	start.add("first.parquet", demo.Events(0, firstDays, rowsPerDay))
+	start := newLake(b, *rowsInAGroup)
+	start.add("first.parquet", demo.Events(0, firstDays, *rowsPerDay))
 	today := start.log(demo.Product, firstDays, *queriesPerDay)
-	kept, never, alone := start.optimized(today), newLake(b, rowsInAGroup), newLake(b, rowsInAGroup)
+	kept, never, alone := start.optimized(today), newLake(b, *rowsInAGroup), newLake(b, *rowsInAGroup)
 	must(0, errors.Join(os.CopyFS(never.dir, os.DirFS(kept.dir)), os.CopyFS(alone.dir, os.DirFS(kept.dir))))
 	price, queries := Terms{}.orDefault().Prices.Ratio(), float64(*queriesPerDay)
 	var keptCost, neverCost, aloneCost, nightlyCost, written, rewritten, keptRead, freshRead, freshNights float64

@@ -82,6 +82,8 @@ func LedgerVerdict(ledger record.Ledger) string {
 	switch {
 	case last.TotalCost == 0:
 		return "The ledger has no rewrite yet."
+	case last.Day == 0:
+		return "Rewrites so far are priced at " + phrase.Bytes(last.TotalCost) + " of scans. Later runs of maintain count what they save."
 	case last.TotalSaved >= last.TotalCost:
 		verdict = "it is paying its rent"
 	}
