@@ -191,11 +191,13 @@ func (c *chooser) affordable(files []*file) []*file {
 }
 
 // byHeat proposes the hottest files, and then more each time the heat has halved. A worn file is
-// read more for its size than one in order, so this parts them, whoever wrote them.
+// read more for its size than one in order, so this parts them, whoever wrote them. It also stops
+// before a file that dwarfs those before it.
 func byHeat(files []*file) (sets [][]*file) {
-	band := 0
+	band, bytes := 0, int64(0)
 	for end := 1; end <= len(files); end++ {
-		if end == len(files) || files[end].heat() < files[band].heat()/2 {
+		bytes += files[end-1].Size
+		if end == len(files) || files[end].heat() < files[band].heat()/2 || files[end].Size > 2*bytes {
 			sets, band = append(sets, files[:end]), end
 		}
 	}

@@ -239,7 +239,7 @@ func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (int64, 
 	rewrite.Plan = plan.TableFor(rewrite.Snapshot, kept.Layout, kept.Sizes)
 	rewrite.Plan.Bloom, rewrite.Compression, rewrite.Record = kept.Bloom, kept.Compression, j.note
 	for _, g := range groups {
-		fitted, err := j.fitToData(ctx, g.table)
+		fitted, err := j.fitToData(ctx, g.table, j.daysUntilMerged(g))
 		if err != nil {
 			return 0, err
 		}
@@ -253,9 +253,18 @@ func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (int64, 
 	return applied.BytesRead, err
 }
 
-// fitToData grows a learned layout's tree for one group, from a sample of its real rows. Rewriting
-// fits a curve by itself.
-func (n *night) fitToData(ctx context.Context, group *measure.Table) (layout.Layout, error) {
+// daysUntilMerged is how long a group's new files are likely to last: until as much again has been written.
+func (n *night) daysUntilMerged(g Group) float64 {
+	fresh := bytesOf(slices.DeleteFunc(slices.Clone(g.files), func(f *file) bool { return f.run != 0 }))
+	if fresh == 0 || len(n.record.Runs) == 0 {
+		return n.HorizonDays
+	}
+	return min(float64(g.Bytes)/float64(fresh)*max(n.newDays, 1), n.HorizonDays)
+}
+
+// fitToData grows a learned layout's tree for one group, from a sample of its real rows, to serve
+// the next days. Rewriting fits a curve by itself.
+func (n *night) fitToData(ctx context.Context, group *measure.Table, days float64) (layout.Layout, error) {
 	recorded := n.record.Layout
 	if recorded.Spec.Kind != layout.Learned {
 		return recorded, nil
@@ -268,6 +277,6 @@ func (n *night) fitToData(ctx context.Context, group *measure.Table) (layout.Lay
 	if err != nil {
 		return recorded, err
 	}
-	problem := search.Problem{Sample: drawn, Scans: reaching(group, n.coming), RowBytes: group.RowBytes(), Target: n.Engine, Sizes: n.record.Sizes}
+	problem := search.Problem{Sample: drawn, Scans: reaching(group, coming(n.logged, group.Schema, days)), RowBytes: group.RowBytes(), Target: n.Engine, Sizes: n.record.Sizes}
 	return fit(recorded, problem)
 }

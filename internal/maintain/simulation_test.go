@@ -115,7 +115,7 @@ func (l *lake) orderAlone(name string, usage workload.Usage) {
 	n.record.Layout.Spec.Kind, n.record.Sizes = layout.Learned, job.Plan.Sizes
 	n.observe(time.Now())
 	job.Plan = plan.TableFor(job.Snapshot, n.record.Layout, n.record.Sizes)
-	job.Groups = []apply.Group{{Files: job.Snapshot.Files[i : i+1], Layout: must(n.fitToData(l.Context(), n.table))}}
+	job.Groups = []apply.Group{{Files: job.Snapshot.Files[i : i+1], Layout: must(n.fitToData(l.Context(), n.table, n.HorizonDays))}}
 	must(apply.Run(l.Context(), job))
 	l.moveTo(job.To)
 }
