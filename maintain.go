@@ -61,9 +61,6 @@ func (o MaintainOptions) job() (job maintain.Job, err error) {
 	if err := o.check(); err != nil {
 		return job, err
 	}
-	if o.Emit != "" {
-		return job, wrongOptions("a printed job cannot keep the table's record: give --spark instead of --emit")
-	}
 	if least := min(o.HorizonDays, o.Prices.ScanPerTB, o.Prices.RewritePerTB); least < 0 || math.IsNaN(least) {
 		return job, wrongOptions("the horizon and the prices must be positive")
 	}

@@ -11,8 +11,14 @@ import (
 )
 
 // BenchmarkPlanning runs commands on the metadata of a large table: 1,000 days of 100 files, each of
-// 8 row groups and 20 columns. The days are hard links to the same small files.
+// 20 columns. The days are hard links to the same small files.
 func BenchmarkPlanning(b *testing.B) {
+	for _, groups := range []int{1, 8} {
+		b.Run(fmt.Sprint(groups, " row groups a file"), func(b *testing.B) { benchmarkPlanning(b, groups) })
+	}
+}
+
+func benchmarkPlanning(b *testing.B, groups int) {
 	dir, db := b.TempDir(), openDuck(b)
 	table, log := filepath.Join(dir, "events"), filepath.Join(dir, "log.sql")
 	var columns, queries strings.Builder
@@ -22,7 +28,7 @@ func BenchmarkPlanning(b *testing.B) {
 	for file := range 100 {
 		first := fmt.Sprintf("%s/%d.parquet", dir, file)
 		db.exec(`COPY (SELECT i AS id, TIMESTAMP '2026-01-01' + INTERVAL (i) SECOND AS ts %s FROM range(%d, %[2]d + 16384) r(i))
-			TO '%s' (ROW_GROUP_SIZE 2048)`, &columns, file*16384, first)
+			TO '%s' (ROW_GROUP_SIZE %d)`, &columns, file*16384, first, 16384/groups)
 		for day := range 1000 {
 			folder := fmt.Sprintf("%s/day=%d", table, day)
 			if err := os.MkdirAll(folder, 0o777); err != nil {

@@ -66,7 +66,12 @@ type Result struct {
 	// Drift is nil unless the log has come to want another layout.
 	Drift  *Drift        `json:"drift,omitempty"`
 	Ledger record.Ledger `json:"ledger"`
+	// SparkSQL is as in apply.Result. Such a job leaves no record.
+	SparkSQL string `json:"spark_sql,omitempty"`
 }
+
+// Script is the job that was asked for instead of a rewrite, if one was.
+func (r Result) Script() string { return r.SparkSQL }
 
 // Run rewrites what has worn down and pays to restore.
 func Run(ctx context.Context, job Job) (Result, error) {
@@ -91,7 +96,12 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	j := journal{night: n, snapshot: job.Rewrite.Snapshot, action: result.Action, predicted: result.Predicted, settles: !d.deferred}
 	switch {
 	case len(d.groups) > 0:
-		result.BytesRewritten, err = job.rewrite(ctx, &j, d.groups)
+		var applied apply.Result
+		if applied, err = job.rewrite(ctx, &j, d.groups); job.Rewrite.Emit {
+			result.DryRun, result.SparkSQL = true, applied.SparkSQL
+			return result, err
+		}
+		result.BytesRewritten = applied.BytesRead
 	case job.Rewrite.To == "" && (n.newDays > 0 || d.switched):
 		var change table.Change
 		if change.Record, err = j.note(ctx, change); err == nil {
@@ -234,14 +244,14 @@ func (job Job) result(n *night, d decision) Result {
 }
 
 // rewrite carries the choice out, and gives the bytes that it replaced.
-func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (int64, error) {
+func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (apply.Result, error) {
 	rewrite, kept := job.Rewrite, j.record
 	rewrite.Plan = plan.TableFor(rewrite.Snapshot, kept.Layout, kept.Sizes)
 	rewrite.Plan.Bloom, rewrite.Compression, rewrite.Record = kept.Bloom, kept.Compression, j.note
 	for _, g := range groups {
 		fitted, err := j.fitToData(ctx, g.table, j.daysUntilMerged(g))
 		if err != nil {
-			return 0, err
+			return apply.Result{}, err
 		}
 		group := apply.Group{Layout: fitted}
 		for _, file := range g.table.Files {
@@ -249,8 +259,7 @@ func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (int64, 
 		}
 		rewrite.Groups = append(rewrite.Groups, group)
 	}
-	applied, err := apply.Run(ctx, rewrite)
-	return applied.BytesRead, err
+	return apply.Run(ctx, rewrite)
 }
 
 // daysUntilMerged is how long a group's new files are likely to last: until as much again has been written.
