@@ -28,7 +28,7 @@ func TestOneBadStatementCostsNoOther(t *testing.T) {
 		"SELECT /* secret FROM t":                      "never closed",
 		"SELECT (n FROM t":                             "never closed",
 		"SELECT n FROM t WHERE WHERE 'secret'":         "not valid bigquery SQL near \"WHERE\"",
-		"SELECT 'O'Hara secret O'Neil' FROM t": "not valid bigquery SQL",
+		"SELECT 'O'Hara secret O'Neil' FROM t":         "not valid bigquery SQL",
 		"SELECT missing FROM t":                        `has a column "missing"`,
 		"CALL shop.refresh('secret')":                  "CALL runs SQL",
 		deep("(", ")", 1_000_000):                      "more than 100000 tokens",

@@ -3,6 +3,7 @@ package lex
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 )
 
 // The limits on one statement. They keep the parsers, which recurse and backtrack, within bounds.
@@ -12,7 +13,8 @@ const (
 	// maxTokens counts a list of constants, or the rows of VALUES, once.
 	maxTokens = 100_000
 	maxDepth  = 250
-	// maxDoubled bounds nested "((SELECT", each of which doubles the BigQuery parser's time.
+	// maxDoubled bounds nested "((SELECT", each of which doubles the time that the parsers of
+	// BigQuery and Postgres take: they try it as a query, and then as an expression.
 	maxDoubled = 12
 )
 
@@ -38,8 +40,8 @@ func (ts Tokens) Check(d Dialect) error {
 			return errors.New("a bracket is closed but never opened")
 		case t.Depth() < 0:
 			doubled = doubled[:last]
-		case d == BigQuery && ts.Has(i, "(", "(") && ts.At(i+2).Is("select", "with"):
-			doubled = append(doubled, doubled[last]+1)
+		case (d == BigQuery || d == Postgres) && t.Is("(") && ts.At(i+1).Is("select", "with", "values", "from", "table"):
+			doubled = append(doubled, doubled[last]+ts.doublings(i))
 		case t.Depth() > 0:
 			doubled = append(doubled, doubled[last])
 		}
@@ -54,4 +56,13 @@ func (ts Tokens) Check(d Dialect) error {
 		return errors.New("a bracket is never closed: the text may be cut short")
 	}
 	return nil
+}
+
+// doublings is the logarithm of how many parentheses open together, up to the one at i.
+func (ts Tokens) doublings(i int) int {
+	extra := 0
+	for ts.Has(i-1-extra, "(") {
+		extra++
+	}
+	return bits.Len(uint(extra))
 }

@@ -1,6 +1,7 @@
 package lex
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"iter"
@@ -50,10 +51,11 @@ func startsAnother(last, t Token, rest string) bool {
 func Split(d Dialect, r io.Reader) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		var text string
+		var buffer bytes.Buffer
 		more, skipping := true, false
 		for more || text != "" {
 			if more && len(text) <= MaxBytes {
-				var buffer strings.Builder
+				buffer.Reset()
 				buffer.WriteString(text)
 				_, err := io.CopyN(&buffer, r, 2*MaxBytes)
 				if text, more = buffer.String(), err == nil; err != nil && !errors.Is(err, io.EOF) {

@@ -155,8 +155,10 @@ func (l bigQuery) from(node ast.Node) *tree.From {
 		}
 		if n.UnnestExpr != nil {
 			from.Call = l.expr(n.UnnestExpr)
-		} else {
+		} else if n.Path != nil {
 			from.Table = strings.Split(strings.Join(bqWords(n.Path), "."), ".")
+		} else {
+			l.unsupported("a string as a table")
 		}
 		return postfix(from, n.PostfixOperators)
 	case *ast.TableSubquery:

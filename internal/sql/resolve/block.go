@@ -17,6 +17,7 @@ type block struct {
 	merged []output
 
 	outputs []output
+	byName  map[string][]output
 	// stars stand for further outputs, of unknown name and number, from position placed on.
 	stars  []star
 	placed int
@@ -94,6 +95,7 @@ func (b *block) item(item tree.Item) {
 func (b *block) addOutput(name string, e *tree.Expr) {
 	b.spend(1)
 	b.outputs = append(b.outputs, output{name, e})
+	b.index(output{name, e})
 	if b.stars == nil && !b.open {
 		b.placed++
 	}
@@ -124,7 +126,7 @@ func (b *block) star(item tree.Item) {
 
 // exceptPlaces is 0 after REPLACE, whose new values are listed first but do not stand there.
 func (b *block) exceptPlaces(except []string) int {
-	if slices.ContainsFunc(b.outputs, func(o output) bool { return find(except, o.name) >= 0 }) {
+	if slices.ContainsFunc(except, func(name string) bool { return b.named(name) != nil }) {
 		return 0
 	}
 	return b.placed
@@ -157,7 +159,7 @@ func (b *block) output(path []string) (*tree.Expr, presence) {
 	if b.spend(1) {
 		return tree.Opaque(), conceivable
 	}
-	if e := lookUp(b.outputs, path[0]); e != nil {
+	if e := b.named(path[0]); e != nil {
 		return within(e, path[1:]), present
 	}
 	var candidates []*source
@@ -173,6 +175,7 @@ func (b *block) output(path []string) (*tree.Expr, presence) {
 	return e, found
 }
 
+// lookUp prefers the exact spelling. It returns nil if there is no such column.
 func lookUp(outputs []output, name string) *tree.Expr {
 	var found *tree.Expr
 	for _, o := range outputs {
@@ -183,6 +186,28 @@ func lookUp(outputs []output, name string) *tree.Expr {
 		}
 	}
 	return found
+}
+
+// named looks up an output. A generated query may have thousands.
+func (b *block) named(name string) *tree.Expr { return lookUp(b.byName[strings.ToLower(name)], name) }
+
+func (b *block) index(o output) {
+	if b.byName == nil {
+		b.byName = map[string][]output{}
+	}
+	key := strings.ToLower(o.name)
+	b.byName[key] = append(b.byName[key], o)
+}
+
+// rename gives the first outputs other names.
+func (b *block) rename(names []string) {
+	for i, name := range names {
+		b.outputs[i].name = name
+	}
+	clear(b.byName)
+	for _, o := range b.outputs {
+		b.index(o)
+	}
 }
 
 // within takes fields out of a value.

@@ -194,9 +194,16 @@ func (r *resolver) weaken(e *tree.Expr, keep func(leaf *tree.Expr) bool) *tree.E
 
 // onlyColumns reports whether a leaf depends on nothing but constants and the accepted columns.
 func onlyColumns(leaf *tree.Expr, accept func(*tree.Expr) bool) bool {
-	return !leaf.Any(func(e *tree.Expr) bool {
+	return !deeper(leaf, maxLeafDepth) && !leaf.Any(func(e *tree.Expr) bool {
 		return e.Op == tree.Subquery || e.Op == tree.Window || e.Calls(aggregate) || e.Op == tree.Column && (!plain(e) || !accept(e))
 	})
+}
+
+// maxLeafDepth keeps endless chains of operators, which never prune, away from later stages.
+const maxLeafDepth = 64
+
+func deeper(e *tree.Expr, depth int) bool {
+	return depth == 0 || slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return deeper(arg, depth-1) })
 }
 
 // rejectsNull reports whether a row of NULLs fails a leaf. Only such a leaf may go beneath an outer

@@ -51,6 +51,7 @@ func find(names []string, name string) int {
 type table struct {
 	*Scan
 	columns []string
+	needed  map[string]bool
 }
 
 func (t *table) has(name string) presence {
@@ -71,8 +72,8 @@ func (t *table) names() ([]string, bool) {
 }
 
 func (t *table) read(path []string) {
-	if !slices.ContainsFunc(t.Columns, func(other []string) bool { return slices.Equal(other, path) }) {
-		t.Columns = append(t.Columns, path)
+	if key := strings.Join(path, "\x00"); !t.needed[key] {
+		t.needed[key], t.Columns = true, append(t.Columns, path)
 	}
 }
 
@@ -158,10 +159,12 @@ func (r *resolver) union(q *tree.Query, outer *scope) relation {
 // have the same columns already.
 func (r *resolver) align(branches []relation) {
 	names, complete := branches[0].names()
+	taken := map[string]bool{"": true}
 	for i, name := range names {
-		if name == "" || slices.Index(names, name) < i {
+		if taken[name] {
 			names[i] = "#" + strconv.Itoa(i)
 		}
+		taken[name] = true
 	}
 	for i, branch := range branches {
 		if own, whole := branch.names(); complete || len(own) == len(names) && !whole {
@@ -187,9 +190,7 @@ func (r *resolver) renamed(rel relation, names []string) relation {
 		b.read(nil)
 		return &element{columns: names}
 	}
-	for i, name := range names {
-		b.outputs[i].name = name
-	}
+	b.rename(names)
 	return b
 }
 

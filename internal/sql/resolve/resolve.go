@@ -160,7 +160,7 @@ func (r *resolver) table(parts []string) relation {
 }
 
 func (r *resolver) scan(name Name) relation {
-	t := &table{Scan: &Scan{Table: name}, columns: r.catalog.Columns(name)}
+	t := &table{Scan: &Scan{Table: name}, columns: r.catalog.Columns(name), needed: map[string]bool{}}
 	r.spend(relationSteps)
 	r.Scans = append(r.Scans, t.Scan)
 	return t

@@ -205,7 +205,7 @@ func (b *block) unqualified(path []string, in *scope) (*tree.Expr, presence) {
 		}
 	}
 	d := b.origin.Dialect
-	alias := lookUp(b.outputs, path[0])
+	alias := b.named(path[0])
 	if alias == nil || !in.aliasesFirst && d != lex.DuckDB && d != lex.Snowflake && d != lex.Spark {
 		return column, found
 	}
