@@ -53,6 +53,10 @@ func Read(ctx context.Context, dir string) (*Exports, error) {
 		return nil, err
 	}
 	e.bind(&log)
+	if e.coverage.Total > 0 && e.coverage.Understood == 0 {
+		return nil, fmt.Errorf("no job in %s was understood (%s): check that the jobs have a query column, and that the columns are those of their tables",
+			dir, e.coverage.Reasons[0].Reason)
+	}
 	if e.coverage.Total == 0 {
 		progress.Warn(ctx, "the jobs hold no query that ran, so the tables are audited but not advised")
 	}
