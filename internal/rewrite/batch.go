@@ -75,49 +75,43 @@ func (p *part) move(ctx context.Context, pieces []*piece, divide func(b *batch, 
 		return err
 	}
 	b.collect()
-	group, ctx := errgroup.WithContext(ctx)
-	// The other columns start to decode while the keys are sorted.
-	parcels := sync.OnceValues(func() ([]*parcel, error) {
-		parcels, err := divide(b, b.sortLive(b.keys))
-		b.keys = nil
-		b.collect()
-		return parcels, err
-	})
-	group.Go(func() error {
-		_, err := parcels()
-		for i := 0; i < len(b.keyColumns) && err == nil; i++ {
-			err = b.deliver(ctx, b.keyColumns[i], p.keyLeaves[i], parcels)
-			b.keyColumns[i] = nil
-		}
+	parcels, err := divide(b, b.sortLive(b.keys))
+	if err != nil {
 		return err
-	})
-	group.Go(func() error {
-		if _, err := parcels(); err != nil {
-			return err
-		}
-		return p.sink.drain(ctx)
-	})
-	others := slices.DeleteFunc(leaves, func(leaf int) bool { return slices.Contains(p.keyLeaves, leaf) })
+	}
+	b.keys = nil
+	b.collect()
+	if err := b.deliverAll(ctx, leaves, parcels); err != nil {
+		return err
+	}
+	b.addDigest()
+	return nil
+}
+
+// deliverAll takes the leaves through a few lanes, the keys first, while the sink writes what is complete.
+func (b *batch) deliverAll(ctx context.Context, leaves []int, parcels []*parcel) error {
+	leaves = slices.Concat(b.keyLeaves, slices.DeleteFunc(leaves, func(leaf int) bool { return slices.Contains(b.keyLeaves, leaf) }))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return b.sink.drain(ctx) })
 	var taken atomic.Int64
-	for range p.lanes() {
+	for range b.lanes() {
 		group.Go(func() (err error) {
-			var a column.Assembly
-			for i := int(taken.Add(1)) - 1; i < len(others) && err == nil; i = int(taken.Add(1)) - 1 {
-				if err = b.decode(ctx, &a, others[i]); err == nil {
-					err = b.join(&a, others[i])
+			// A lane keeps its assembly, and so its buffers, from one leaf to the next.
+			a := new(column.Assembly)
+			for i := int(taken.Add(1)) - 1; i < len(leaves) && err == nil; i = int(taken.Add(1)) - 1 {
+				if i < len(b.keyColumns) {
+					a, b.keyColumns[i] = b.keyColumns[i], nil
+				} else if err = b.decode(ctx, a, leaves[i]); err == nil {
+					err = b.join(a, leaves[i])
 				}
 				if err == nil {
-					err = b.deliver(ctx, &a, others[i], parcels)
+					err = b.deliver(ctx, a, leaves[i], parcels)
 				}
 			}
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	b.addDigest()
-	return nil
+	return group.Wait()
 }
 
 // collect frees dead buffers for a large batch's next ones. A collection takes a millisecond or
@@ -177,11 +171,7 @@ func (b *batch) leafError(leaf int, err error) error {
 	return nil
 }
 
-func (b *batch) deliver(ctx context.Context, a *column.Assembly, leaf int, divided func() ([]*parcel, error)) error {
-	parcels, err := divided()
-	if err != nil {
-		return err
-	}
+func (b *batch) deliver(ctx context.Context, a *column.Assembly, leaf int, parcels []*parcel) error {
 	return b.workers.each(ctx, len(parcels), func(w *worker, i int) error {
 		if leaf >= parcels[i].leaves {
 			return nil

@@ -53,17 +53,18 @@ func (m *memory) reserve(ctx context.Context, need int64) (release func(), err e
 // A load is an estimate of what some pieces take while they are one batch.
 type load struct {
 	rows int64
-	// decoded is by leaf. encoded is the new chunks, which wait for the last column, and any fetched ones.
-	decoded []int64
-	encoded int64
+	// decoded is by leaf. encoded is the new chunks, which wait for the last column, and fetched the remote ones.
+	decoded          []int64
+	encoded, fetched int64
 }
 
 const (
 	// slotBytes is a word, a code and a definition level.
 	slotBytes = 13
 	// sortBytes is a word and a row number, twice over.
-	sortBytes = 24
-	hashBytes = 8
+	sortBytes      = 24
+	hashBytes      = 8
+	rowNumberBytes = 4
 )
 
 func (p *part) addLoad(l *load, pc *piece) {
@@ -83,31 +84,31 @@ func (p *part) addLoad(l *load, pc *piece) {
 		// A new order can undo much of a column's compression.
 		l.encoded += min(size.stored, size.raw/2) + size.raw/4 + size.slots/2
 		if pc.remote() {
-			l.encoded += size.stored
+			l.fetched += size.stored
 		}
 	}
 }
 
-// bytes is the peak: the keys, a column in each lane, and the sort's or the new chunks' memory.
+// bytes is the greater of two peaks: while the keys are sorted, and while each lane holds a column
+// and the new chunks wait.
 func (p *part) bytes(l load) int64 {
 	if l.rows == 0 {
 		return 0
 	}
-	total := l.rows*(4+slotBytes*int64(p.derivedKeys)) + max(l.rows*sortBytes, l.encoded)
+	sorting, moving := l.rows*(sortBytes+slotBytes*int64(p.derivedKeys)), l.encoded
+	for _, leaf := range p.keyLeaves {
+		if sorting += l.decoded[leaf]; p.shape.Leaves[leaf].Type.Spans() {
+			sorting += l.decoded[leaf] // its vector is a copy
+		}
+	}
+	for _, size := range slices.Sorted(slices.Values(l.decoded))[max(len(l.decoded)-p.lanes(), 0):] {
+		moving += size
+	}
+	total := max(sorting, moving) + l.fetched + l.rows*rowNumberBytes
 	if !p.SkipCheck {
 		total += l.rows * hashBytes
 	}
-	others := slices.Clone(l.decoded)
-	for _, leaf := range p.keyLeaves {
-		if total, others[leaf] = total+l.decoded[leaf], 0; p.shape.Leaves[leaf].Type.Spans() {
-			total += l.decoded[leaf] // its vector is a copy
-		}
-	}
-	slices.Sort(others)
-	for _, size := range others[max(len(others)-p.lanes(), 0):] {
-		total += size
-	}
-	if slices.Max(l.decoded) > column.MaxDataBytes/2 {
+	if len(l.decoded) > 0 && slices.Max(l.decoded) > column.MaxDataBytes/2 {
 		return max(total, p.memory.budget+1)
 	}
 	return total
@@ -121,7 +122,7 @@ func (p *part) bytesOf(pieces ...*piece) int64 {
 	return p.bytes(l)
 }
 
-// lanes is how many columns are under way at once, beside the keys.
+// lanes is how many columns are under way at once, so that one fills the gaps of another.
 func (r *run) lanes() int { return max(2, r.memory.workers/4) }
 
 // batches divides pieces, in order, into runs that each take at most a number of bytes, or are one piece.
