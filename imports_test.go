@@ -10,7 +10,7 @@ import (
 // stages lists the folders of internal/ in the order in which data flows. A package may import
 // its own folder and earlier stages, and never a later one.
 var stages = [][]string{
-	{"seeded", "phrase", "progress", "sparksql", "value"},
+	{"buffer", "seeded", "phrase", "progress", "sparksql", "value"},
 	{"schema", "predicate", "order", "storage"},
 	{"layout"},
 	{"target"},

@@ -33,7 +33,7 @@ import deltalake, pyarrow
 path = %q
 def append(first, count):
     ids = range(first, first + count)
-    deltalake.write_deltalake(path, pyarrow.table({"k": [i * 7919 %% 1000 for i in ids], "v": list(ids)}), mode="append")
+    deltalake.write_deltalake(path, pyarrow.table({"k": [i * 7919 %% 1000 for i in ids], "v": list(ids), "w": [hash((i, i)) for i in ids]}), mode="append")
 def holds(count):
     return sorted(deltalake.DeltaTable(path).to_pyarrow_table()["v"].to_pylist()) == list(range(count))
 append(0, 100_000)`, table)

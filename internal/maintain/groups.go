@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// tierShare is the most of a merge that one earlier run may make up. A row is thus rewritten only
+	// tierShare is the most of a merge's rows that one earlier run may make up. A row is thus rewritten only
 	// into a run about three times the size of its last, and so a few times in its life.
 	tierShare = 0.35
 	// minGain is the least share of a group's reads that a forecast must save to be believed.
@@ -58,6 +58,13 @@ type Group struct {
 }
 
 func (g Group) pays() bool { return g.net > 0 }
+
+func rowsOf(files []*file) (rows int64) {
+	for _, f := range files {
+		rows += f.Whole.Rows
+	}
+	return rows
+}
 
 func bytesOf(files []*file) (bytes int64) {
 	for _, f := range files {
@@ -207,9 +214,9 @@ func byHeat(files []*file) (sets [][]*file) {
 // byTier proposes some files with ever more of the newest runs, where no run dwarfs the rest.
 func byTier(files []*file, runs [][]*file) (sets [][]*file) {
 	files = slices.Clip(files)
-	total, largest, proposed := bytesOf(files), int64(0), int64(0)
+	total, largest, proposed := rowsOf(files), int64(0), int64(0)
 	for _, run := range runs {
-		files, total, largest = append(files, run...), total+bytesOf(run), max(largest, bytesOf(run))
+		files, total, largest = append(files, run...), total+rowsOf(run), max(largest, rowsOf(run))
 		switch {
 		case float64(largest) > tierShare*float64(total):
 		case total < 2*proposed: // too like the last to be worth a forecast of its own

@@ -264,11 +264,11 @@ func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (apply.R
 
 // daysUntilMerged is how long a group's new files are likely to last: until as much again has been written.
 func (n *night) daysUntilMerged(g Group) float64 {
-	fresh := bytesOf(slices.DeleteFunc(slices.Clone(g.files), func(f *file) bool { return f.run != 0 }))
+	fresh := rowsOf(slices.DeleteFunc(slices.Clone(g.files), func(f *file) bool { return f.run != 0 }))
 	if fresh == 0 || len(n.record.Runs) == 0 {
 		return n.HorizonDays
 	}
-	return min(float64(g.Bytes)/float64(fresh)*max(n.newDays, 1), n.HorizonDays)
+	return min(float64(rowsOf(g.files))/float64(fresh)*max(n.newDays, 1), n.HorizonDays)
 }
 
 // fitToData grows a learned layout's tree for one group, from a sample of its real rows, to serve
