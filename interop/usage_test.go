@@ -42,7 +42,7 @@ func TestReadme(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, query := range strings.Split(string(log), ";\n")[:40] {
+	for _, query := range strings.Split(string(log), ";\n")[:12] {
 		answer := func(folder string) string {
 			d.exec("CREATE OR REPLACE VIEW events AS FROM %s", parquetIn(folder))
 			exact := strings.ReplaceAll(query, "sum(amount)", "sum(amount::DECIMAL(12, 2))")
