@@ -165,8 +165,10 @@ func TestSparkSQL(t *testing.T) {
 	const odd = "it's; `a` ${env:HOME} -- \\ é"
 	db.exec(`COPY (SELECT o_orderkey, o_comment AS "%s" FROM orders) TO '%s/odd.parquet'`, odd, dir)
 	script += floorplan(t, "apply", dir+"/odd.parquet", "--layout", `zorder(o_orderkey, "`+odd+`")`, "--to", dir+"/a; b", "--emit", "spark-sql")
-	script += floorplan(t, "apply", dir+"/odd.parquet", "--layout", `bucket(3, "`+odd+`")`, "--to", dir+"/buckets", "--emit", "spark-sql")
-	script += "SELECT 'registered', count(*) FROM odd;\n"
+	refused(t, "rename it", "apply", dir+"/odd.parquet", "--layout", "bucket(3, o_orderkey)", "--to", dir+"/buckets", "--emit", "spark-sql")
+	db.exec("COPY (SELECT o_orderkey, o_comment FROM orders) TO '%s/notes.parquet'", dir)
+	script += floorplan(t, "apply", dir+"/notes.parquet", "--layout", "bucket(3, o_comment)", "--to", dir+"/buckets", "--emit", "spark-sql")
+	script += "SELECT 'registered', count(*) FROM notes;\n"
 	if err := os.WriteFile(dir+"/job.sql", []byte(script), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -185,5 +187,5 @@ func TestSparkSQL(t *testing.T) {
 	}
 	db.sameRows("("+join+")", parquetIn(dir+"/joined"))
 	db.sameRows("'"+dir+"/odd.parquet'", parquetIn(dir+"/a; b"))
-	db.sameRows("'"+dir+"/odd.parquet'", parquetIn(dir+"/buckets"))
+	db.sameRows("'"+dir+"/notes.parquet'", parquetIn(dir+"/buckets"))
 }

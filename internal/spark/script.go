@@ -49,7 +49,13 @@ func (p *Program) Script(ctx context.Context, folder string) ([]string, error) {
 	return append(statements, after...), nil
 }
 
+// bucketKey names the key for CREATE TABLE, which does not take odd names as queries do.
 func bucketKey(columns schema.Schema, spec layout.Spec) (string, error) {
+	for _, column := range columns {
+		if slices.ContainsFunc(column.Path, odd) {
+			return "", fmt.Errorf("the name of column %q cannot be quoted safely in CREATE TABLE: rename it", column.Name())
+		}
+	}
 	index, err := columns.Key(spec.Columns[0])
 	if err != nil {
 		return "", err

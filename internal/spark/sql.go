@@ -20,10 +20,14 @@ func name(s string) string { return qualified("", s) }
 
 func qualified(prefix, s string) string {
 	quoted := prefix + sparksql.Backticks(s)
-	if sparksql.Inert.MatchString(s) && !strings.Contains(s, "--") && !strings.Contains(s, `"`) {
-		return quoted
+	if odd(s) {
+		return "IDENTIFIER(" + text(quoted) + ")"
 	}
-	return "IDENTIFIER(" + text(quoted) + ")"
+	return quoted
+}
+
+func odd(s string) bool {
+	return !sparksql.Inert.MatchString(s) || strings.Contains(s, "--") || strings.Contains(s, `"`)
 }
 
 func mapped[T any](items []T, write func(T) string) []string {
