@@ -154,7 +154,7 @@ func TestFiltersAgreeWithDuckDBPlans(t *testing.T) {
 		t.Run(suite, func(t *testing.T) {
 			d := openDuck(t)
 			// Statistics would add filters that come from the data, and sharing would merge scans.
-			d.exec("CALL %s(sf = 0.02); SET threads = 1", generator)
+			d.exec("CALL %s(sf = 0.05); SET threads = 1", generator)
 			d.exec("SET disabled_optimizers = 'statistics_propagation,join_filter_pushdown,common_subplan'")
 			d.exec("DROP TABLE IF EXISTS dbgen_version")
 			queries := d.list("SELECT rtrim(query, '; ' || chr(10)) FROM %s_queries() ORDER BY query_nr", suite)

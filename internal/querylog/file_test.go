@@ -60,6 +60,7 @@ func TestEveryFormatGivesTheSameRecord(t *testing.T) {
 		"parquet":  columnar.String(),
 		"csv":      "query,total_bytes,ran,tables\r\n\"SELECT '}', b\",2.2E+04,1786622400000," + tables,
 		"titled":   "Query\n\nQuery;Total Bytes;RAN;tables;\n;;;;\nSELECT '}', b;22.000;13.08.2026 12:00;" + tables + ";\n",
+		"mac":      "query,total_bytes,ran,tables,note\r\"SELECT '}', b\",22000,2026/08/13 12:00," + tables + ",\"a\nb\"\rTotal,22000\r",
 		"tabs":     "ran\tquery\ttotal_bytes\ttables\r2026-08-13 14:00:00 Europe/Oslo\tSELECT '}', b\t22,000\t" + tables,
 	} {
 		got, err := describe(t, content)
