@@ -58,7 +58,9 @@ func addRewriteFlags(cmd *cobra.Command, r *floorplan.Rewrite) {
 	addSafeWritersFlag(cmd, &r.SafeWriters)
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if limit := r.Memory(); limit > 0 {
-			debug.SetMemoryLimit(limit)
+			// The collector does not count the program's own code.
+			const codeBytes = 48 << 20
+			debug.SetMemoryLimit(max(limit-codeBytes, limit/2))
 		}
 	}
 }

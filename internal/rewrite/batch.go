@@ -47,7 +47,7 @@ type parcel struct {
 }
 
 func (p *part) newBatch(ctx context.Context, pieces []*piece, leaves []int) (*batch, error) {
-	b := &batch{part: p, large: p.bytesOf(pieces...) > largeBytes/4, hashes: make([]rowHashes, len(pieces))}
+	b := &batch{part: p, large: p.bytesOf(pieces...) > largeBytes/16, hashes: make([]rowHashes, len(pieces))}
 	for _, pc := range pieces {
 		b.rows += pc.rows
 	}

@@ -144,4 +144,4 @@ func (p *part) write(ctx context.Context, pieces []*piece) error {
 	})
 }
 
-func (p *part) sizes() layout.Sizes { return cmp.Or(p.Part.Sizes, p.Job.Sizes) }
+func (p *part) sizes() layout.Sizes { return cmp.Or(p.Sizes, p.Job.Sizes) }

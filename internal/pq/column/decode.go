@@ -250,7 +250,7 @@ func (d *Decoder) readPresent(c *Column, page dataPage, n int) error {
 	if d.hasDictionary {
 		c.Codes, codes = extend(c.Codes, n)
 	}
-	if page.encoding != format.RLEDictionary && page.encoding != format.PlainDictionary {
+	if page.encoding != format.RLEDictionary && page.encoding != format.PlainDictionary { //nolint:staticcheck // older files have it
 		for i := range codes {
 			codes[i] = uint32(len(c.Words) + i)
 		}
