@@ -89,14 +89,14 @@ func TestArrowCategoriesKeepTheirOrder(t *testing.T) {
 }
 
 func TestRewriteStaysWithinItsMemory(t *testing.T) {
-	const megabytes = 150
+	const megabytes = 256
 	db, readers := openDuck(t), startReaders(t)
 	columns := make([]string, 500)
 	for i := range columns {
 		columns[i] = fmt.Sprintf("hash(i, %d) AS c%[1]d", i)
 	}
 	huge := filepath.Join(t.TempDir(), "source.parquet")
-	readers.run(t, "write_huge_values(%q, 400)", huge)
+	readers.run(t, "write_huge_values(%q, 600)", huge)
 	for name, source := range map[string]string{
 		"long": db.parquetOf("SELECT hash(i) AS k, i, i % 1000 AS few, 'row ' || i AS text FROM range(15000000) r(i)"),
 		"wide": db.parquetOf("SELECT hash(i) AS k, " + strings.Join(columns, ", ") + " FROM range(80000) r(i)"),

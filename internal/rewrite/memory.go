@@ -82,7 +82,7 @@ func (p *part) addLoad(l *load, pc *piece) {
 			l.decoded[i] += size.raw
 		}
 		// A new order can undo much of a column's compression.
-		l.encoded += min(size.stored, size.raw/2) + size.raw/4 + size.slots/2
+		l.encoded += max(min(size.stored, size.raw/2)+size.raw/4, size.stored) + size.slots/2
 		if pc.remote() {
 			l.fetched += size.stored
 		}
