@@ -174,27 +174,40 @@ func (s *searcher) consider(spec layout.Spec) (err error) {
 	return nil
 }
 
-// considerTree scores each fold on a greedy tree that has not seen it.
+// considerTree scores a greedy tree and, if that is neither a clear winner nor hopeless, a careful one.
 func (s *searcher) considerTree(spec layout.Spec) error {
-	var c Candidate
-	var unseen []float64
-	for _, fold := range s.folds {
-		model := s.model
-		if len(s.folds) > 1 {
-			model = s.fit(fold, s.Sizes.GroupRows)
-		}
-		grown, err := s.grow(model, spec, false)
-		if err != nil {
-			return err
-		}
-		if unseen = append(unseen, Replay(grown.Units, s.Scans[fold[0]:fold[1]], s.Target)...); grown.Layout.Tree != nil {
-			c = grown
+	const careGains = 1.3 // the most that care has been seen to gain over greed
+	c, unseen, err := s.scoreTree(spec, false)
+	if err != nil || c.Layout.Tree == nil {
+		return err
+	}
+	if rival := simplest(s.result.Ranking); rival != nil && !s.Quick {
+		if behind := Total(s.result.HeldOut, unseen) / (1 - simplerWins) / rival.Score; behind > 1 && behind < careGains {
+			c, unseen, err = s.scoreTree(spec, true)
 		}
 	}
 	if c.Layout.Tree != nil {
 		s.add(c, unseen)
 	}
-	return nil
+	return err
+}
+
+// scoreTree replays each fold on a tree that has not seen it.
+func (s *searcher) scoreTree(spec layout.Spec, careful bool) (c Candidate, unseen []float64, err error) {
+	for _, fold := range s.folds {
+		model := s.model
+		if len(s.folds) > 1 {
+			model = s.fit(fold, s.Sizes.GroupRows)
+		}
+		grown, err := s.grow(model, spec, careful)
+		if err != nil {
+			return Candidate{}, nil, err
+		}
+		if unseen = append(unseen, Replay(grown.Units, s.Scans[fold[0]:fold[1]], s.Target)...); grown.Layout.Tree != nil {
+			c = grown
+		}
+	}
+	return c, unseen, nil
 }
 
 func (s *searcher) grow(model *demand.Model, spec layout.Spec, careful bool) (c Candidate, err error) {
@@ -208,8 +221,8 @@ func (s *searcher) add(c Candidate, unseen []float64) {
 	s.result.Ranking = append(s.result.Ranking, c)
 }
 
-// refine grows each tree that may be used again, from the whole log and with more care. Its score
-// stays that of the greedy tree, which is the cautious one.
+// refine grows each tree that may be used again, from the whole log and with care. It keeps the
+// score of the tree that had not seen the held-out scans.
 func (s *searcher) refine() error {
 	for i := range s.result.Ranking {
 		c := &s.result.Ranking[i]
