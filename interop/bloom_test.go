@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// bytesReadBy is what the process reads, per query, while DuckDB runs some on a table whose footers it has cached.
-func bytesReadBy(t *testing.T, table string, queries []string) float64 {
+// bytesReadBy is what the process reads, per query, while DuckDB runs some on folders, by name, whose footers it has cached.
+func bytesReadBy(t *testing.T, tables map[string]string, queries []string) float64 {
 	counter := func() (bytes float64) {
 		io, err := os.ReadFile("/proc/self/io")
 		if err == nil {
@@ -23,7 +23,10 @@ func bytesReadBy(t *testing.T, table string, queries []string) float64 {
 		return bytes
 	}
 	db := openDuck(t)
-	db.exec("SET parquet_metadata_cache = true; SET enable_external_file_cache = false; CREATE VIEW logs AS FROM %s", parquetIn(table))
+	db.exec("SET parquet_metadata_cache = true; SET enable_external_file_cache = false")
+	for name, folder := range tables {
+		db.exec("CREATE VIEW %s AS FROM %s", name, parquetIn(folder))
+	}
 	db.exec("%s", queries[0])
 	before := counter()
 	for _, query := range queries {
@@ -63,7 +66,7 @@ func TestBloomFiltersSaveWhatDuckDBReads(t *testing.T) {
 		t.Fatalf("the indexes are %q", indexes)
 	}
 	predicted, measured := result.Tables[0].Bytes+result.Tables[0].Filters[0].Bytes, result.Measured.Bytes+result.Measured.Filters
-	without, with := bytesReadBy(t, source, lookups), bytesReadBy(t, indexed, lookups)
+	without, with := bytesReadBy(t, map[string]string{"logs": source}, lookups), bytesReadBy(t, map[string]string{"logs": indexed}, lookups)
 	t.Logf("DuckDB read %.0f bytes a query and then %.0f; predicted %.0f, measured %.0f", without, with, predicted, measured)
 	if with > without/2 {
 		t.Error("the filters do not halve what DuckDB reads")
