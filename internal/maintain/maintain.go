@@ -178,7 +178,7 @@ func (job Job) takeAdvice(ctx context.Context, n *night) (decision, error) {
 		return job.take(ctx, n, advice[0].Plan)
 	}
 	// The sample has overruled the forecast: the files serve this log as well as any would.
-	n.record.Mix, n.record.LostBytes = mixOf(n.table.Schema, n.logged), 0
+	n.record.Mix, n.record.LostBytes, n.record.Losing = mixOf(n.table.Schema, n.logged), 0, false
 	chosen, err := n.chooser().choose(ctx)
 	return decision{choice: chosen}, err
 }

@@ -60,8 +60,8 @@ type night struct {
 	logged, coming []workload.Scan
 	logDays        float64
 	assumedRate    bool
-	// newDays of queries have passed since the last run.
-	newDays float64
+	// passedDays have gone by since the record was stored, and the log shows newDays of them.
+	passedDays, newDays float64
 	// read and unpruned are the bytes per query of the log, with and without skipping.
 	read, unpruned float64
 	// worn is the share of the order that other writers have undone since the last run.
@@ -80,7 +80,7 @@ func (n *night) observe(now time.Time) {
 	}
 	n.earlier = n.record.Watch
 	n.record.Log, n.record.LogEnd = digestLog(n.usage), n.usage.Last
-	n.newDays = n.daysSinceLastRun(now)
+	n.passedDays, n.newDays = n.daysSinceLastRun(now)
 	if n.worn = n.wornShare(); n.worn > 0 || n.newDays > 0 {
 		days := max(n.newDays, 1)
 		n.record.WearPerDay += (n.worn/days - n.record.WearPerDay) * (1 - math.Pow(0.5, days))
@@ -94,16 +94,17 @@ func (n *night) queriesPerDay() float64 {
 	return n.usage.Queries / n.logDays
 }
 
-// daysSinceLastRun is how much of the log the last run had not seen. The same file of typical queries
-// may be given every night, and then the clock decides.
-func (n *night) daysSinceLastRun(now time.Time) float64 {
-	passed := n.logDays
+// daysSinceLastRun gives the age of the record, and how much of the log is new since then. The same
+// file of typical queries may be given every night, and then the clock decides.
+func (n *night) daysSinceLastRun(now time.Time) (passed, logged float64) {
+	passed = float64(now.Sub(n.record.Ledger.Last().At).Truncate(time.Hour)) / float64(day)
 	if !n.usage.Last.IsZero() && !n.earlier.LogEnd.IsZero() {
 		passed = float64(n.usage.Last.Sub(n.earlier.LogEnd)) / float64(day)
-	} else if n.record.Log == n.earlier.Log {
-		passed = float64(now.Sub(n.record.Ledger.Last().At).Truncate(time.Hour)) / float64(day)
+	} else if n.record.Log != n.earlier.Log {
+		return max(passed, n.logDays), n.logDays
 	}
-	return min(max(passed, 0), max(n.logDays, 1))
+	passed = max(passed, 0)
+	return passed, min(passed, max(n.logDays, 1))
 }
 
 // wornShare is the share of the table that writers have replaced, in so far as the order went with it.
@@ -167,8 +168,17 @@ func (n *night) weighDrift(ctx context.Context, upkeep choice) (*Drift, error) {
 	if err != nil || drift.DailyLoss <= driftGain*n.read*n.queriesPerDay() || drift.DailyLoss*afresh.HorizonDays < drift.SwitchCost {
 		return nil, err
 	}
-	drift.Lost = n.earlier.LostBytes + drift.DailyLoss*n.newDays
+	drift.Lost = n.earlier.LostBytes + drift.DailyLoss*n.losingDays()
 	return &drift, nil
+}
+
+// losingDays is how long tonight's loss has gone uncounted. A folder stores nothing on a night without
+// a rewrite, which a changed log makes the rule, so a loss seen at both ends of a gap is taken to span it.
+func (n *night) losingDays() float64 {
+	if n.earlier.Losing {
+		return n.passedDays
+	}
+	return n.newDays
 }
 
 // decision is what a night calls for.
@@ -190,13 +200,13 @@ func (n *night) decide(ctx context.Context) (d decision, err error) {
 	if d.drift, err = n.weighDrift(ctx, d.choice); err != nil || d.drift.due() {
 		return d, err
 	}
-	if d.drift != nil {
+	if n.record.Losing = d.drift != nil; n.record.Losing {
 		// Runs that are merged now would be rewritten at the switch or, if the change passes, have been cut for it.
 		n.record.LostBytes, c.freshOnly = d.drift.Lost, true
 		d.choice, err = c.choose(ctx)
 		return d, err
 	}
-	n.record.LostBytes *= math.Pow(0.5, n.newDays)
+	n.record.LostBytes *= math.Pow(0.5, n.passedDays)
 	if len(d.groups) == 0 && c.HorizonDays < n.HorizonDays/2 {
 		c.HorizonDays = n.HorizonDays
 		lasting, err := c.choose(ctx)

@@ -40,6 +40,8 @@ type Watch struct {
 	Mix map[string]float64 `json:"mix,omitempty"`
 	// LostBytes is what queries have read, since they left Mix, that another layout would have skipped.
 	LostBytes float64 `json:"lost_bytes,omitempty"`
+	// Losing says that LostBytes was still growing when the record was stored.
+	Losing bool `json:"losing,omitempty"`
 	// FreshShare is how much of its columns the average query read after the last rewrite.
 	FreshShare float64 `json:"fresh_share,omitempty"`
 	// Witnesses are the sizes of a few of the table's files. Those that vanish show how fast writers
@@ -95,6 +97,6 @@ func (r Record) Adopt(p plan.Table) Record {
 	}
 	r.Layout, r.Sizes, r.Bloom = p.Layout, p.Sizes, p.Bloom
 	r.Layout.Tree, r.Layout.Axes, r.Layout.Within = nil, nil, nil
-	r.Mix, r.LostBytes, r.FreshShare, r.Settled = nil, 0, 0, ""
+	r.Mix, r.LostBytes, r.Losing, r.FreshShare, r.Settled = nil, 0, false, 0, ""
 	return r
 }
