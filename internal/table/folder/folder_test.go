@@ -136,6 +136,7 @@ func TestNamesInTheDestination(t *testing.T) {
 		{"a.parquet", "bucket(2, id) ", false, first + "_00000.c000.parquet " + second + "_00001.c000.parquet"},
 		{"a.parquet", "partition(range(id, 20)) none", false, first + ".parquet " + second + ".parquet"},
 		{"k=1/a.parquet", "partition(range(id, 20)) none", true, "k=1/id_range=0/" + first + ".parquet k=1/id_range=20/" + second + ".parquet"},
+		{"a.parquet", "partition(value) none", true, "value_value=0/" + first + ".parquet value_value=1/" + second + ".parquet value_value=2/part-00000-000002-RUN.parquet"},
 		{"k=1/a.parquet", "partition(k) none", true, "k=1/" + first + ".parquet k=1/" + second + ".parquet"},
 	} {
 		job := tabletest.JobFor(t, snapshotAt(t, lake(t, strings.Fields(c.files)...)), c.layout)

@@ -123,8 +123,9 @@ var periodLayouts = map[layout.Grain]string{
 	layout.Hour: "2006-01-02-15", layout.Day: time.DateOnly, layout.Week: time.DateOnly, layout.Month: "2006-01", layout.Year: "2006",
 }
 
-// periodNamer names the folders of a partition that the user asks for: region=eu, or ts_day=2026-01-31.
-// It is nil when there is none to add.
+// periodNamer names the folders of a partition that the user asks for: region_value=eu, or ts_day=2026-01-31.
+// It is nil when there is none to add. A key is never a stored column's name: engines guess a key's type
+// from its text, and then either refuse the table or show the guess in place of the column.
 func periodNamer(snapshot *table.Snapshot, intent table.Intent) (func(value.Value) string, error) {
 	partition := intent.Layout.Partition
 	if !intent.Repartition || partition == nil {
@@ -135,22 +136,26 @@ func periodNamer(snapshot *table.Snapshot, intent table.Intent) (func(value.Valu
 		return nil, err
 	}
 	column := snapshot.Schema[at]
-	key, text := strings.Join(column.Path, "_"), column.Type.Format
+	stem := strings.Join(column.Path, "_")
+	key, text := stem+"_value", column.Type.Format
 	if partition.Grain != layout.Identity {
-		key += "_" + string(partition.Grain)
+		key = stem + "_" + string(partition.Grain)
 		text = func(v value.Value) string {
 			return partition.Grain.Start(column.Type.Time(v)).Format(periodLayouts[partition.Grain])
 		}
 	} else if partition.Width != 0 {
-		key += "_range"
+		key = stem + "_range"
 		text = func(v value.Value) string {
 			return fmt.Sprint(value.FloorDiv(v.Int(), partition.Width) * partition.Width)
 		}
 	}
-	if snapshot.Format == table.Parquet && slices.ContainsFunc(keysOf(snapshot.Files), func(k keyedTexts) bool { return strings.EqualFold(k.key, key) }) || column.Partition {
+	divides := func(k keyedTexts) bool {
+		return strings.EqualFold(k.key, key) || key == stem+"_value" && strings.EqualFold(k.key, stem)
+	}
+	if snapshot.Format == table.Parquet && slices.ContainsFunc(keysOf(snapshot.Files), divides) || column.Partition {
 		return nil, nil
 	}
-	if key != column.Name() && snapshot.Schema.Under(schema.Path{key}) != nil {
+	if snapshot.Schema.Under(schema.Path{key}) != nil {
 		return nil, fmt.Errorf("the new folders would hide the column %q: partition by that column instead", key)
 	}
 	return func(v value.Value) string { return segmentOf(key, v, text) }, nil
