@@ -31,17 +31,32 @@ func (t *Table) begin(ctx context.Context, read listing, snapshot *table.Snapsho
 		return nil, errors.New("plain Parquet has no atomic commit, so it is never changed in place: give --to a new folder")
 	}
 	var source string
-	if relative, ok := storage.Below(resolve(read.root), resolve(intent.To)+"/part.parquet"); ok && read.takes(relative) {
+	if relative, ok := storage.Below(resolve(read.root), resolve(intent.To)+"/part.parquet"); ok && read.reaches(relative) {
 		source = read.root
+	}
+	if err := t.checkLeftOut(ctx, read); err != nil {
+		return nil, err
 	}
 	destination, deeper, err := plainDestination(ctx, t.store, snapshot, intent, source, func(like table.File) string { return like.Partition })
 	if err != nil {
 		return nil, err
 	}
 	if len(read.others) > 0 {
-		progress.Warn(ctx, "leaving out %s other than Parquet, such as %s", phrase.Plural(len(read.others), "file"), read.others[0])
+		progress.Warn(ctx, "leaving out %s other than Parquet, such as %s", phrase.Plural(len(read.others), "file"), read.others[0].Location)
 	}
 	return &replacement{destination, t, read, deeper}, nil
+}
+
+// checkLeftOut refuses Parquet under an unknown extension, which may as well be data as a backup.
+func (t *Table) checkLeftOut(ctx context.Context, read listing) error {
+	for _, object := range read.others {
+		if data, err := t.startsAsParquet(ctx, object); err != nil {
+			return err
+		} else if data {
+			return fmt.Errorf("%s is Parquet, but is not named so: end its name in .parquet if its rows count, or else move it out of the table", object.Location)
+		}
+	}
+	return nil
 }
 
 func plainDestination(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent, source string,

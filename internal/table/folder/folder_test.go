@@ -161,6 +161,25 @@ func carryAll(t *testing.T, root, to string, meanwhile func()) error {
 	return errors.Join(replacement.Commit(t.Context(), table.Change{}), replacement.Close(t.Context()))
 }
 
+func TestRefusedDestinations(t *testing.T) {
+	root := lake(t, "t/a/part-1.parquet", "t/b.parquet", "t/notes.txt text", "odd/a.parquet", "odd/b.parquet-00000-of-00001")
+	for _, c := range []struct{ source, to, want string }{
+		{"t", "t/_new", "within the table"},
+		{"t/**/part-*.parquet", "t/new", "within the table"},
+		{"t/*/part-*.parquet", "t/new", "within the table"},
+		{"t/*.parquet", "t/new", "<nil>"},
+		{"t/b.parquet", "t/new", "<nil>"},
+		{"t/a*/*.parquet", "t/new", "<nil>"},
+		{"t", "new", "<nil>"},
+		{"odd", "new", "00001 is Parquet"},
+	} {
+		_, err := snapshotAt(t, storage.Join(root, c.source)).Begin(t.Context(), table.Intent{To: storage.Join(root, c.to)})
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s to %s: got %v, want %q", c.source, c.to, err, c.want)
+		}
+	}
+}
+
 func TestOverwritingACarriedFileSparesTheOld(t *testing.T) {
 	root, to := lake(t, "a.parquet"), t.TempDir()
 	before := snapshotAt(t, root).Version

@@ -19,8 +19,8 @@ type listing struct {
 	// pattern holds the names, below root, that a file's path must match. "**" matches any folders.
 	pattern []string
 	files   []storage.Object
-	// others are visible files that are not Parquet.
-	others []string
+	// others are visible files that are not taken for Parquet.
+	others []storage.Object
 }
 
 var everything = []string{"**"}
@@ -67,23 +67,26 @@ func (t *Table) sift(ctx context.Context, found *listing, objects []storage.Obje
 		}
 		extension := strings.ToLower(path.Ext(relative))
 		data := slices.Contains(parquetExtensions, extension)
-		if object.Size >= int64(len(magic)) && slices.Contains(silentExtensions, extension) {
-			start, err := storage.ReadRange(ctx, t.store, object.Location, 0, int64(len(magic)))
-			if err != nil {
+		if slices.Contains(silentExtensions, extension) {
+			var err error
+			if data, err = t.startsAsParquet(ctx, object); err != nil {
 				return err
 			}
-			data = string(start) == magic
 		}
 		if data {
 			found.files = append(found.files, object)
 		} else if object.Size > 0 {
-			found.others = append(found.others, relative)
+			found.others = append(found.others, object)
 		}
 	}
 	return nil
 }
 
-const magic = "PAR1"
+func (t *Table) startsAsParquet(ctx context.Context, object storage.Object) (bool, error) {
+	const magic = "PAR1"
+	start, err := storage.ReadRange(ctx, t.store, object.Location, 0, min(object.Size, int64(len(magic))))
+	return string(start) == magic, err
+}
 
 var (
 	parquetExtensions = []string{".parquet", ".parq", ".pq", ".pqt", ".geoparquet"}
@@ -122,6 +125,18 @@ func checkPlain(found listing, relative string) error {
 func (l listing) takes(relative string) bool {
 	names := strings.Split(relative, "/")
 	return l.pattern != nil && !slices.ContainsFunc(names, hidden) && matches(l.pattern, names)
+}
+
+// reaches reports whether an engine might take a file of any name from the folder of this path, or from
+// one below it. DuckDB's globs skip no hidden folder.
+func (l listing) reaches(relative string) bool {
+	pattern := l.pattern
+	if at := slices.Index(pattern, "**"); at >= 0 {
+		pattern = pattern[:at]
+	} else if len(pattern) > strings.Count(relative, "/") {
+		pattern = pattern[:strings.Count(relative, "/")]
+	}
+	return l.pattern != nil && matches(pattern, strings.Split(relative, "/"))
 }
 
 // hidden is the rule of Spark, Hive and Arrow, by which _temporary and _SUCCESS are not data.
