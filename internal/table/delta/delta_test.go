@@ -184,7 +184,7 @@ func TestATruncatedMaximumStaysAnUpperBound(t *testing.T) {
 	}
 	at, long := time.Date(2026, 1, 2, 3, 4, 5, 80_758_000, time.UTC), strings.Repeat("z", 5000)
 	cut := fmt.Sprintf(`{"at":"2026-01-02T03:04:05.080Z","text":%q,"ratio":3}`, long[:32])
-	e := oneFile(t, []row{{at, long, 3}, {at, long, math.NaN()}}, `{"minValues":`+cut+`,"maxValues":`+cut+`}`,
+	e := oneFile(t, []row{{at, long, 3}, {at, long, 3}}, `{"minValues":`+cut+`,"maxValues":`+cut+`}`,
 		"at timestamp", "text string", "ratio double")
 	check := func(writer string) {
 		bounds := e.snapshot().Files[0].Bounds
@@ -194,15 +194,35 @@ func TestATruncatedMaximumStaysAnUpperBound(t *testing.T) {
 			}
 		}
 		if bounds[2].NoNaNs {
-			t.Errorf("%s: the NaN is ruled out", writer)
+			t.Errorf("%s: a NaN is ruled out", writer)
 		}
 	}
 	check("another writer")
 	must(t, e.rewrite("sort(at)"))
 	check("floorplan")
-	want := fmt.Sprintf(`"maxValues":{"at":"2026-01-02T03:04:05.081Z","text":"%s{"}`, long[:31])
+	want := fmt.Sprintf(`"maxValues":{"at":"2026-01-02T03:04:05.081Z","ratio":3,"text":"%s{"}`, long[:31])
 	if got := e.lastEntry()[2].Add.Stats; !strings.Contains(got, want) {
 		t.Errorf("the statistics are %s, want %s among them", got, want)
+	}
+}
+
+func TestBoundsAreForEveryColumnOrForNone(t *testing.T) {
+	type row struct {
+		Until time.Time `parquet:"until,timestamp(microsecond)"`
+		Ratio *float64  `parquet:"ratio"`
+		Blob  []byte    `parquet:"blob"`
+	}
+	forEver := time.Date(9999, time.December, 31, 23, 59, 59, 999_999_000, time.UTC)
+	for ratio, want := range map[*float64]string{
+		nil:              `{"maxValues":{"until":"9999-12-31T23:59:59.999999Z"},"minValues":`,
+		new(math.NaN()):  `{"nullCount":`,
+		new(math.Inf(1)): `{"nullCount":`,
+	} {
+		e := oneFile(t, []row{{forEver, ratio, []byte("a")}}, "", "until timestamp", "ratio double", "blob binary")
+		must(t, e.rewrite("sort(until)"))
+		if got := e.lastEntry()[2].Add.Stats; !strings.HasPrefix(got, want) {
+			t.Errorf("the statistics are %s, want %s first", got, want)
+		}
 	}
 }
 

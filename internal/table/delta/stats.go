@@ -29,6 +29,9 @@ const (
 
 var countType = value.Type{Kind: value.Int, Bits: 64}
 
+// lastMillisecond is the last that a time can be rounded up to. Tables use later ones to mean "for ever".
+var lastMillisecond = time.Date(9999, time.December, 31, 23, 59, 59, 999_000_000, time.UTC)
+
 func (s *stats) UnmarshalJSON(data []byte) error {
 	if data[0] == '{' {
 		return json.Unmarshal(data, &s.fields)
@@ -105,10 +108,15 @@ func literalOf(t value.Type, v value.Value) json.RawMessage {
 		return []byte(t.Format(v))
 	case t.Kind == value.Date:
 		return strconv.AppendQuote(nil, t.Format(v))
-	case t.Kind == value.Timestamp && t.Zoned:
-		return strconv.AppendQuote(nil, t.Time(v).Format("2006-01-02T15:04:05.000Z"))
 	case t.Kind == value.Timestamp:
-		return strconv.AppendQuote(nil, t.Time(v).Format("2006-01-02T15:04:05.000"))
+		layout := "2006-01-02T15:04:05.000"
+		if t.Time(v).After(lastMillisecond) {
+			layout += "000"
+		}
+		if t.Zoned {
+			layout += "Z"
+		}
+		return strconv.AppendQuote(nil, t.Time(v).Format(layout))
 	case t.Kind == value.String && utf8.ValidString(v.Bytes):
 		text, _ := json.Marshal(v.Bytes) // a string always encodes
 		return text
@@ -147,10 +155,12 @@ func (s *stats) bounds(column schema.Column, kept table.Statistics) value.Bounds
 	return table.Statistics{Grain: kept.Grain}.Keep(t, b)
 }
 
-// statsOf describes a new file as the table's properties ask.
+// statsOf describes a new file as the table's properties ask. If one column's bounds cannot be written,
+// none are: deltalake 1.5 skips, for any filter on a column, a file that has bounds for others only.
 func statsOf(file *pq.File, snapshot *table.Snapshot) (string, error) {
 	var s stats
 	s.set(schema.Path{numRecords}, countType, value.OfInt(file.Rows()))
+	complete := true
 	for i, column := range snapshot.Schema {
 		kept := snapshot.Statistics[i]
 		if kept.Omitted || column.Partition || !column.Orderable() {
@@ -162,18 +172,30 @@ func statsOf(file *pq.File, snapshot *table.Snapshot) (string, error) {
 		}
 		in := func(section string) schema.Path { return append(schema.Path{section}, column.Stored...) }
 		s.set(in(nullCount), countType, value.OfInt(summary.Nulls))
-		b := summary.Bounds
-		if !b.Known || !b.NoNaNs { // Spark sorts NaN last, and would trust a maximum that leaves it out
+		if summary.Bounds.OnlyNulls || column.Type.Kind == value.Binary {
 			continue
 		}
-		if column.Type.Kind == value.Timestamp { // so that cutting it to milliseconds rounds it up
-			b.Max, _ = column.Type.OfTime(column.Type.Time(b.Max).Add(kept.Grain - time.Microsecond))
-		}
-		b = table.Statistics{Characters: kept.Characters}.Keep(column.Type, b)
-		if literalOf(column.Type, b.Min) != nil && literalOf(column.Type, b.Max) != nil && !b.Max.Less(b.Min) {
+		b, writable := loggedBounds(column.Type, summary.Bounds, kept)
+		if complete = complete && writable; complete {
 			s.set(in(minValues), column.Type, b.Min)
 			s.set(in(maxValues), column.Type, b.Max)
 		}
 	}
+	if !complete {
+		delete(s.fields, minValues)
+		delete(s.fields, maxValues)
+	}
 	return s.String(), nil
+}
+
+// loggedBounds widens true bounds to what the log keeps, and reports whether it can hold them.
+func loggedBounds(t value.Type, b value.Bounds, kept table.Statistics) (value.Bounds, bool) {
+	if !b.Known || !b.NoNaNs { // Spark sorts NaN last, and would trust a maximum that leaves it out
+		return b, false
+	}
+	if t.Kind == value.Timestamp && t.Time(b.Max).Before(lastMillisecond) { // so that cutting it to milliseconds rounds it up
+		b.Max, _ = t.OfTime(t.Time(b.Max).Add(kept.Grain - time.Microsecond))
+	}
+	b = table.Statistics{Characters: kept.Characters}.Keep(t, b)
+	return b, literalOf(t, b.Min) != nil && literalOf(t, b.Max) != nil && !b.Max.Less(b.Min)
 }
