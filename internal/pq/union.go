@@ -42,7 +42,7 @@ func newVariant(f *File, wanted func(leaf int) bool) *variant {
 			continue
 		}
 		if c, col := copyOf(leaf), f.owner[i]; identify && col >= 0 && f.leafOf[col] == i {
-			label(c.lineage(), f.columns[col], f.byID)
+			label(c.lineage(), f.columns[col])
 		}
 	}
 	return v
@@ -60,15 +60,15 @@ func (f *File) identifiable() bool {
 	return true
 }
 
-// label gives the fields on the way to a leaf the ids that they lack and, if found by id, today's names.
-func label(lineage []*node, c schema.Column, rename bool) {
+// label gives the fields on the way to a leaf the ids that they lack, and today's names.
+func label(lineage []*node, c schema.Column) {
 	path, ids := storedPath(c), append(slices.Clone(c.GroupIDs), c.FieldID)
 	if len(path) != len(lineage) {
 		// A legacy list has fewer levels than the table gives it. Its outermost name still counts.
 		lineage, ids = lineage[:1], nil
 	}
 	for depth, field := range lineage {
-		if rename && !field.parent.wraps() && !field.isElement() {
+		if !field.parent.wraps() && !field.isElement() {
 			field.Name = path[depth]
 		}
 		if len(ids) == len(lineage) && ids[depth] != 0 && !field.FieldID.Valid {

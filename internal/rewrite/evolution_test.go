@@ -117,6 +117,15 @@ func TestFieldIDsDecideOverNames(t *testing.T) {
 	}
 }
 
+func TestImportedColumnTakesItsNewName(t *testing.T) {
+	type imported struct{ Old int64 }
+	type renamed struct{ New int64 }
+	job := jobFor(t, "sort(New)", write(t, []renamed{{1}}))
+	job.Schema[0].FieldID, job.Schema[0].Aliases = 1, []schema.Path{{"Old"}}
+	job.Parts[0].Files = []table.File{write(t, []imported{{2}})}
+	sameRecords(t, read[renamed](t, run(t, job)), []renamed{{2}})
+}
+
 func TestColumnUnknownToTheTableIsKept(t *testing.T) {
 	type row struct{ Known, Unknown int64 }
 	job := jobFor(t, "sort(Known)", write(t, []row{{2, 20}, {1, 10}}))
