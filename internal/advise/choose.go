@@ -46,7 +46,8 @@ func gainOver(before, after []float64, scans []workload.Scan) Gain {
 	}
 	var variance float64
 	for i, scan := range scans {
-		variance += math.Pow(scan.Weight*(before[i]/was-after[i]/will), 2)
+		pull := scan.Weight * (before[i]/was - after[i]/will)
+		variance += pull * pull
 	}
 	spread := math.Exp(z90 * math.Sqrt(variance))
 	return Gain{Times: was / will, Low: was / will / spread, High: was / will * spread}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Probes are the row groups that a rehearsal really encodes: about probeRows, in minProbes or more.
-	probeRows, minProbes = 600_000, 10
+	// Probes are the row groups that a rehearsal really encodes: about probeRows, within a least and a most.
+	probeRows, minProbes, maxProbes = 600_000, 10, 100
 	// Columns that no filter tests are rehearsed on a glimpse of the table, unless a row of one stores under cheapBytes.
 	glimpseShare, glimpseRows, glimpseBytes = 1.0 / 16, 300_000, 16 << 20
 	cheapBytes                              = 4
@@ -113,7 +113,7 @@ func (a *Advice) stage(ctx context.Context, options Options, l layout.Layout, gr
 	rows := a.rowsOf(groups)
 	groupRows := max(int64(float64(a.Sizes.GroupRows)*float64(rows)/float64(a.Sample.TableRows)), min(a.Sizes.GroupRows, faithfulRows))
 	parts := a.partsOf(groups, l)
-	stride := int(max(min(rows/probeRows, rows/groupRows/minProbes), 1))
+	stride := int(max(min(rows/probeRows, rows/groupRows/minProbes), rows/groupRows/maxProbes, 1))
 	job := a.job(options, parts, columns)
 	job.Sizes = layout.Sizes{GroupRows: groupRows}
 	middle := min(stride, max(int(rows/groupRows)/len(parts), 1)) / 2

@@ -29,7 +29,7 @@ var errLeftAlone = errors.New("the table is best left alone")
 // usageError is a mistake in the command line.
 type usageError struct{ error }
 
-func wrongUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func wrongUsage(message string) error { return usageError{errors.New(message)} }
 
 // app is what the commands share.
 type app struct {

@@ -80,7 +80,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer replacement.Close(ctx) //nolint:errcheck // nothing is staged in it
+	defer replacement.Close(ctx) // nothing is staged in it
 	n, err := job.survey(ctx)
 	if err != nil {
 		return Result{}, err

@@ -116,10 +116,10 @@ func shareToRead(parts []*partition, columns []int) float64 {
 // stratify picks a share of the row groups. Each stands for those nearest to it, and keeps rate
 // times their rows.
 func (p *partition) stratify(share, rate float64) {
-	picked := make([]int, len(p.units))
+	var picked []int
 	ends := make([]int64, len(p.units)+1)
 	for i, unit := range p.units {
-		picked[i], ends[i+1] = i, ends[i]+unit.Rows
+		picked, ends[i+1] = append(picked, i), ends[i]+unit.Rows
 	}
 	if share < 1 {
 		n := int64(math.Ceil(share * float64(len(p.units))))

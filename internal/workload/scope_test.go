@@ -133,7 +133,8 @@ func TestJoinsAndWrites(t *testing.T) {
 	for _, d := range dialects {
 		check(t, d, "SELECT 1 FROM t; ", func(u Usage) string { return strings.TrimSpace(writes(u)) }, `
 			INSERT INTO t (id, s) VALUES (1, 'a'), (2, 'b'), (3, NULL) ==> insert 3 true 1
-			UPDATE t SET n = n + 1, s = 'a' FROM u WHERE t.id = u.k AND u.k = 4 ==> update 0 id = 4 2
+			UPDATE t SET n = n + 1, s = 'a' FROM u WHERE t.id = u.k AND u.k = 4 ==> update 0 true 2
+			UPDATE t SET n = n + 1, s = 'a' WHERE id = 4 ==> update 0 id = 4 2
 			DELETE FROM t WHERE d < DATE '2020-01-01' ==> delete 0 d < '2020-01-01' 2`)
 	}
 }

@@ -40,9 +40,10 @@ func edge(v value.Value) (n int64, open bool) {
 
 func intervalsOf(set predicate.Set, t value.Type) []interval {
 	tick := 1.0
-	if t.Kind == value.Date {
+	switch t.Kind {
+	case value.Date:
 		tick = day
-	} else if t.Kind == value.Timestamp {
+	case value.Timestamp:
 		tick = t.Unit.Seconds()
 	}
 	position := func(v value.Value) float64 {

@@ -114,7 +114,7 @@ func (r *run) survey(ctx context.Context) (owner string, batches []ddl.Batch, er
 	if p := r.Candidate.Partition; p.Exists() {
 		queries = append(queries, client.Query{Purpose: "list the candidate's partitions", SQL: ddl.Batches(r.Table, p)})
 	} else {
-		batches = make([]ddl.Batch, 1)
+		batches = []ddl.Batch{{}}
 	}
 	visits := []func(client.Row){
 		func(row client.Row) { owner = row[0].String },

@@ -109,7 +109,7 @@ func (change swap) prepare(ctx context.Context, now *state) (request icetable.Ta
 	if err != nil {
 		return request, snapshot, err
 	}
-	if err := d.tx.NewRewrite(d.summary).Apply(obsolete, d.added, nil).Commit(ctx); err != nil {
+	if err := d.tx.NewRewrite(d.summary).ApplyResult(icetable.CompactionGroupResult{OldDataFiles: obsolete, NewDataFiles: d.added}).Commit(ctx); err != nil {
 		return request, snapshot, err
 	}
 	staged, err := d.tx.StagedTable()

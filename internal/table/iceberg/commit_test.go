@@ -125,7 +125,7 @@ func TestTheSpecChangesOnlyWhenAsked(t *testing.T) {
 		for _, row := range tabletest.Read(t, snapshot.Schema, file) {
 			for i, v := range map[int]int64{2: row.ID, 3: row.Value} {
 				want := fields[i].Transform.Apply(ice.Optional[ice.Literal]{Val: ice.Int64Literal(v), Valid: true}).Val
-				if got := fields[i].Transform.ToHumanStr(tuple[fields[i].FieldID]); got != want.String() {
+				if got := fields[i].Transform.ToHumanStrType(ice.PrimitiveTypes.Int64, tuple[fields[i].FieldID]); got != want.String() {
 					t.Errorf("%+v is in %s, not in %s", row, file.Partition, want)
 				}
 			}

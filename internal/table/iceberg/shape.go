@@ -170,7 +170,7 @@ func (s shape) partitionOf(read *state, current ice.PartitionSpec, file *newFile
 	for _, field := range current.Fields() {
 		held, known := inherited[field.FieldID]
 		if _, void := field.Transform.(ice.VoidTransform); void {
-			held, known = nil, true
+			held = nil
 		} else if i := slices.IndexFunc(s.fields, func(f newField) bool { return f.is(field) }); i >= 0 {
 			var err error
 			if held, err = s.fields[i].valueFor(read, file); err != nil {
