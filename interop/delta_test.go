@@ -150,6 +150,9 @@ func BenchmarkDeltaZOrder(b *testing.B) {
 		}},
 		{"floorplan", func(b *testing.B) { floorplan(b, "apply", table, "--layout", layout, "--in-place") }},
 		{"floorplan on the same files as plain Parquet", func(b *testing.B) {
+			if err := os.RemoveAll(table + "/_delta_log"); err != nil {
+				b.Fatal(err)
+			}
 			floorplan(b, "apply", table+"/*.parquet", "--layout", layout, "--to", table+"/new")
 		}},
 	} {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"floorplan/internal/phrase"
 	"floorplan/internal/progress"
@@ -37,6 +38,10 @@ func (t *Table) begin(ctx context.Context, read listing, snapshot *table.Snapsho
 	if err := t.checkLeftOut(ctx, read); err != nil {
 		return nil, err
 	}
+	if owner := t.enclosingTable(ctx, read.root); owner != "" && read.pattern != nil {
+		return nil, fmt.Errorf("%s is part of the Delta or Iceberg table at %s, and a copy of its files would bring back deleted rows: "+
+			"name that table, and choose partitions with --where", t.location, owner)
+	}
 	destination, deeper, err := plainDestination(ctx, t.store, snapshot, intent, source, func(like table.File) string { return like.Partition })
 	if err != nil {
 		return nil, err
@@ -57,6 +62,24 @@ func (t *Table) checkLeftOut(ctx context.Context, read listing) error {
 		}
 	}
 	return nil
+}
+
+// enclosingTable finds the Delta or Iceberg table that a folder holds data of, or gives "". What cannot
+// be listed counts as absent, since a user's rights may end at the folder.
+func (t *Table) enclosingTable(ctx context.Context, folder string) string {
+	holds := func(logFolder, suffix string) bool {
+		objects, _ := t.store.List(ctx, logFolder)
+		return slices.ContainsFunc(objects, func(o storage.Object) bool { return strings.HasSuffix(o.Location, suffix) })
+	}
+	switch parent, name := storage.Split(folder); {
+	case holds(storage.Join(folder, "_delta_log"), ".json"):
+		return folder
+	case strings.Contains(name, "="):
+		return t.enclosingTable(ctx, parent)
+	case name == "data" && holds(storage.Join(parent, "metadata"), ".metadata.json"):
+		return parent
+	}
+	return ""
 }
 
 func plainDestination(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent, source string,

@@ -161,8 +161,9 @@ func carryAll(t *testing.T, root, to string, meanwhile func()) error {
 	return errors.Join(replacement.Commit(t.Context(), table.Change{}), replacement.Close(t.Context()))
 }
 
-func TestRefusedDestinations(t *testing.T) {
-	root := lake(t, "t/a/part-1.parquet", "t/b.parquet", "t/notes.txt text", "odd/a.parquet", "odd/b.parquet-00000-of-00001")
+func TestRefusedRewrites(t *testing.T) {
+	root := lake(t, "t/a/part-1.parquet", "t/b.parquet", "t/notes.txt text", "odd/a.parquet", "odd/b.parquet-00000-of-00001",
+		"delta/_delta_log/0.json {}", "delta/k=1/a.parquet", "ice/metadata/v1.metadata.json {}", "ice/data/k=1/a.parquet")
 	for _, c := range []struct{ source, to, want string }{
 		{"t", "t/_new", "within the table"},
 		{"t/**/part-*.parquet", "t/new", "within the table"},
@@ -172,6 +173,10 @@ func TestRefusedDestinations(t *testing.T) {
 		{"t/a*/*.parquet", "t/new", "<nil>"},
 		{"t", "new", "<nil>"},
 		{"odd", "new", "00001 is Parquet"},
+		{"delta/k=1", "new", "deleted rows"},
+		{"delta/*/*.parquet", "new", "deleted rows"},
+		{"delta/k=1/a.parquet", "new", "<nil>"},
+		{"ice/data/k=1", "new", "deleted rows"},
 	} {
 		_, err := snapshotAt(t, storage.Join(root, c.source)).Begin(t.Context(), table.Intent{To: storage.Join(root, c.to)})
 		if !strings.Contains(fmt.Sprint(err), c.want) {
