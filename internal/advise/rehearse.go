@@ -7,8 +7,10 @@ import (
 
 	"floorplan/internal/layout"
 	"floorplan/internal/progress"
+	"floorplan/internal/prune"
 	"floorplan/internal/rewrite"
 	"floorplan/internal/sample"
+	"floorplan/internal/search"
 	"floorplan/internal/table"
 )
 
@@ -117,7 +119,11 @@ func (a *Advice) stage(ctx context.Context, options Options, l layout.Layout, gr
 	job := a.job(options, parts, columns)
 	job.Sizes = layout.Sizes{GroupRows: groupRows}
 	middle := min(stride, max(int(rows/groupRows)/len(parts), 1)) / 2
-	job.Keep = func(group int) bool { return group%stride == middle }
+	var hot map[int]bool
+	if len(parts) == 1 && groupRows == a.Sizes.GroupRows && rows == a.Sample.TableRows {
+		hot = a.hottest(int(rows / groupRows / int64(stride)))
+	}
+	job.Keep = func(group int) bool { return group%stride == middle || hot[group] }
 	result, err := rewrite.Run(ctx, job)
 	if err != nil {
 		return nil, err
@@ -135,6 +141,24 @@ func (a *Advice) stage(ctx context.Context, options Options, l layout.Layout, gr
 		}
 	}
 	return r, nil
+}
+
+// hottest picks about n of the predicted units, each as likely as its share of the bytes read. A
+// few small units often take most of the reads, and compress unlike their neighbours.
+func (a *Advice) hottest(n int) map[int]bool {
+	read, total := make([]float64, len(a.Units)), 0.0
+	for _, scan := range search.Thin(a.Scans, 500, a.RowBytes) {
+		for _, unit := range prune.Kept(nil, scan.Filter, a.Units) {
+			bytes := scan.Weight * search.BytesPerRow(scan, a.RowBytes) * float64(a.Units[unit].Rows)
+			read[unit], total = read[unit]+bytes, total+bytes
+		}
+	}
+	hot, position := map[int]bool{}, 0.5
+	for unit, bytes := range read {
+		next := position + float64(n)*bytes/total
+		hot[unit], position = math.Floor(next) > math.Floor(position), next
+	}
+	return hot
 }
 
 func (a *Advice) job(options Options, parts []rewrite.Part, columns []int) rewrite.Job {
