@@ -13,7 +13,6 @@ import (
 type upkeep struct {
 	Action         string
 	BytesRewritten int64 `json:"bytes_rewritten"`
-	TableBytes     int64 `json:"table_bytes"`
 }
 
 // deltalake writes a table, and appends to it, vacuums it and re-clusters it between nights.
@@ -41,8 +40,9 @@ append(0, 100_000)`, table)
 	floorplan(t, "optimize", table, "--queries", log, "--in-place", "--row-group-rows", "2000")
 
 	python.run(t, "append(100_000, 20_000); deltalake.DeltaTable(path).vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)")
-	if night := floorplanJSON[upkeep](t, maintain...); night.Action != "restored" || 2*night.BytesRewritten > night.TableBytes {
-		t.Errorf("after an append and a vacuum: %+v", night)
+	appended := python.run(t, "import os; print(os.path.getsize(max(deltalake.DeltaTable(path).file_uris(), key=os.path.getmtime)))")
+	if night := floorplanJSON[upkeep](t, maintain...); night.Action != "restored" || fmt.Sprint(night.BytesRewritten) != appended {
+		t.Errorf("after a vacuum and an append of %s bytes: %+v", appended, night)
 	}
 	version := python.run(t, "print(deltalake.DeltaTable(path).version())")
 	if again := floorplanJSON[upkeep](t, maintain...); again.BytesRewritten != 0 {

@@ -3,11 +3,13 @@ package maintain
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"time"
 
 	"floorplan/internal/advise"
 	"floorplan/internal/apply"
 	"floorplan/internal/measure"
+	"floorplan/internal/progress"
 	"floorplan/internal/record"
 	"floorplan/internal/table"
 	"floorplan/internal/workload"
@@ -94,6 +96,10 @@ func perQuery(files []measure.File, scans []workload.Scan, queries float64) floa
 // advice that it follows, the record also learns what the layout is for, and what it saves.
 func Recorded(ctx context.Context, t table.Table, job apply.Job, advice *advise.Advice, terms Terms) (apply.Job, error) {
 	found, err := record.Load(ctx, t)
+	if errors.Is(err, fs.ErrPermission) { // a managed table bucket admits no file but the format's own
+		progress.Warn(ctx, "the table cannot keep a layout record, so `maintain` will not know this rewrite: %v", err)
+		return job, nil
+	}
 	if err != nil && !errors.Is(err, record.ErrDamaged) {
 		return job, err
 	}

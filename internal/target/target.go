@@ -52,7 +52,7 @@ func Generic() Target {
 		Kinds:      []layout.Kind{layout.Sort, layout.ZOrder, layout.Hilbert, layout.Learned},
 		Grains:     layout.Grains,
 		MaxKeys:    4,
-		OpenBytes:  30_000,
+		OpenBytes:  4_000,
 		SkipBytes:  2_000,
 		GroupBytes: 128 * mebibyte,
 		FileBytes:  512 * mebibyte,
