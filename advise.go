@@ -45,6 +45,11 @@ type Advice = advise.Advice
 
 // Advise ranks layouts for some tables by replaying a log on a sample of each. It changes no table.
 func Advise(ctx context.Context, o AdviseOptions) (Advised, error) {
+	return o.advise(ctx, func(*table.Snapshot) error { return nil })
+}
+
+// advise lets vet refuse each table as soon as it is listed, before the costly part.
+func (o AdviseOptions) advise(ctx context.Context, vet func(*table.Snapshot) error) (Advised, error) {
 	options, err := o.options()
 	if err != nil {
 		return Advised{}, err
@@ -55,6 +60,9 @@ func Advise(ctx context.Context, o AdviseOptions) (Advised, error) {
 			return Advised{}, err
 		}
 		snapshots[i] = inputs[i].Snapshot
+		if err := vet(snapshots[i]); err != nil {
+			return Advised{}, err
+		}
 	}
 	usages, coverage, err := o.Queries.usages(ctx, options.Target, snapshots...)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"floorplan/internal/apply"
 	"floorplan/internal/maintain"
 	"floorplan/internal/measure"
+	"floorplan/internal/plan"
+	"floorplan/internal/progress"
 	"floorplan/internal/table"
 )
 
@@ -41,7 +43,8 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 	if err = o.check(); err != nil {
 		return result, err
 	}
-	result.Advised, err = Advise(ctx, AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression, MemoryBytes: o.MemoryBytes})
+	asked := AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression, MemoryBytes: o.MemoryBytes}
+	result.Advised, err = asked.advise(ctx, func(snapshot *table.Snapshot) error { return o.vet(ctx, snapshot) })
 	if err != nil || !result.Tables[0].Changes() {
 		return result, err
 	}
@@ -70,6 +73,22 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 	}
 	result.Measured = &measured
 	return result, nil
+}
+
+// vet refuses a rewrite that no layout would make possible, such as one to a folder that is not empty.
+func (o OptimizeOptions) vet(ctx context.Context, snapshot *table.Snapshot) error {
+	job, err := o.job(snapshot, plan.Table{}, Sizes{})
+	if err != nil {
+		return err
+	}
+	unwatched := progress.With(ctx, nil) // the rewrite gives the same warnings
+	replacement, err := snapshot.Begin(unwatched, table.Intent{CommitOptions: job.CommitOptions, To: job.To})
+	if errors.Is(err, table.ErrUnsupported) {
+		return nil // the advice then gives the statement with which the table's own engine can do it
+	} else if err != nil {
+		return err
+	}
+	return replacement.Close(ctx)
 }
 
 func (o OptimizeOptions) prove(ctx context.Context, advice *Advice) (measure.Measurement, error) {
