@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // maxRuns is how many statements a Usage keeps. Weights make up for the rest.
 const maxRuns = 20_000
+
+// errQuotedString leaves out the name, which may be a constant.
+var errQuotedString = errors.New("a name in double quotes is no column, and may be another dialect's string")
 
 // Binding is a log resolved against the schemas of some tables. Tables that are joined are best
 // bound together: a name that one lacks is then known to be another's.
@@ -120,6 +124,9 @@ func (b *Binding) resolve(s *shape) []resolve.Name {
 	r := &b.resolved[s.number]
 	if r.err = s.err; r.err == nil {
 		r.Result, r.err = resolve.Statement(s.statement, s.origin, catalog{b})
+	}
+	if slices.ContainsFunc(r.Unknown, func(name string) bool { return slices.Contains(s.doubtful, strings.ToLower(name)) }) {
+		*r = resolution{err: errQuotedString}
 	}
 	return b.namesIn(s)
 }

@@ -50,6 +50,8 @@ type shape struct {
 	statement *tree.Statement
 	err       error
 	runs      runs
+	// doubtful has the names that may be strings of another dialect.
+	doubtful []string
 	// alone counts the entries that consist of one such statement.
 	alone tally
 }
@@ -167,6 +169,9 @@ func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
 		s.Example = statement.String()
 	}
 	s.Text = l.current.Tokens.Masked()
+	for _, at := range l.current.Tokens.Doubtful() {
+		s.doubtful = append(s.doubtful, strings.ToLower(strings.Clone(l.current.Tokens[at].Name())))
+	}
 	// In a statement that did not parse, a quote may open or close a constant unnoticed.
 	if quote := slices.IndexFunc(l.current.Tokens, lex.Token.HasQuotes); s.err != nil && quote >= 0 {
 		s.Text = l.current.Tokens[:quote].Masked() + " …"

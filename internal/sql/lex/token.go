@@ -202,10 +202,27 @@ func (ts Tokens) String() string { return ts.Join(func(_ int, t Token) string { 
 
 // Masked is the statement without its constants or comments, fit to show.
 func (ts Tokens) Masked() string {
-	return ts.Join(func(_ int, t Token) string {
-		if t.Constant() {
+	doubtful := ts.Doubtful()
+	return ts.Join(func(i int, t Token) string {
+		if _, found := slices.BinarySearch(doubtful, i); found || t.Constant() {
 			return "?"
 		}
 		return t.Text
 	})
+}
+
+// Doubtful lists the places of double-quoted names that stand where a filter has its constants.
+// They are strings if the log is in another dialect than the one given.
+func (ts Tokens) Doubtful() (places []int) {
+	for i, t := range ts {
+		if t.Kind != Quoted || t.Text[0] != '"' || ts.At(i+1).Is(".", "(") {
+			continue
+		}
+		follows := len(places) > 0 && places[len(places)-1] == i-2
+		if ts.At(i-1).Is("=", "==", "<>", "!=", "<", "<=", ">", ">=", "like", "ilike", "between") || ts.Has(i-2, "in", "(") ||
+			follows && (ts.Has(i-1, ",") || ts.Has(i-3, "between")) {
+			places = append(places, i)
+		}
+	}
+	return places
 }
