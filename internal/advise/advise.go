@@ -175,7 +175,7 @@ func (a *Advice) readToday(ctx context.Context, scans []workload.Scan) ([]float6
 func (a *Advice) selectivity() float64 {
 	var wanted, scanned float64
 	for _, scan := range search.Thin(a.Scans, 1000, a.RowBytes) {
-		bytes := scan.Weight * search.BytesPerRow(scan, a.RowBytes)
+		bytes := scan.Weight * max(search.BytesPerRow(scan, a.RowBytes), 1e-9) // a partition column stores nothing
 		wanted, scanned = wanted+bytes*a.Sample.Selectivity(scan.Filter), scanned+bytes
 	}
 	if scanned == 0 {

@@ -89,6 +89,8 @@ func (a *Advice) reasonToStay() rules.Reason {
 		return rules.OneUnit
 	case !slices.ContainsFunc(a.Scans, func(s workload.Scan) bool { return !s.Filter.Always() }):
 		return rules.NoFilters
+	case a.BytesBefore == 0:
+		return rules.AlreadyOrdered
 	case a.Selectivity > mostRows:
 		return rules.Unselective
 	}
@@ -133,8 +135,8 @@ func (a *Advice) compare(ctx context.Context) error {
 		}
 		shape := &a.Shapes[index[scan.Shape]]
 		shape.BytesBefore, shape.BytesAfter = shape.BytesBefore+scan.Weight*before[i], shape.BytesAfter+scan.Weight*after[i]
-		if lastQuery[scan.Shape] != scan.Query || len(scan.Unbound) > 0 {
-			shape.Queries, lastQuery[scan.Shape] = shape.Queries+scan.Weight, scan.Query
+		if lastQuery[scan.Shape] != scan.Query {
+			shape.Queries, lastQuery[scan.Shape] = shape.Queries+scan.Statements(), scan.Query
 		}
 	}
 	slices.SortStableFunc(a.Shapes, func(x, y Shape) int { return cmp.Compare(y.BytesBefore, x.BytesBefore) })

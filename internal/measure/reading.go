@@ -178,7 +178,7 @@ func (t *Table) Measure(ctx context.Context, usage workload.Usage, engine target
 		}
 		shape := shapes[scan.Shape]
 		if i == 0 || usage.Scans[i-1].Query != scan.Query || usage.Scans[i-1].Shape != scan.Shape {
-			shape.Queries += scan.Weight
+			shape.Queries += scan.Statements()
 		}
 		shape.Text = scan.Shape.Text
 		shape.BytesPerQuery += scan.Weight * readings[i].Bytes

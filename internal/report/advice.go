@@ -51,7 +51,7 @@ func advice(t *Text, a *advise.Advice) {
 	t.Verdict("%s: %s", a.Name, verdict(a))
 	paragraph(t.Line, "", "", summary(a))
 	if rows := rankingRows(a); len(rows) > 1 {
-		t.Heading("Ranking, on %s that the search did not see", phrase.Plural(a.HeldOutScans, "scan"))
+		t.Heading("Ranking by order alone, before compression, on %s", heldOut(a))
 		t.Table([]string{"layout", ">gain", ">90% interval", ""}, rows)
 	}
 	worse(t, a.Shapes)
@@ -64,6 +64,14 @@ func advice(t *Text, a *advise.Advice) {
 		}
 	}
 	Findings(t, a.Findings)
+}
+
+// heldOut names the scans on which the ranking was scored.
+func heldOut(a *advise.Advice) string {
+	if a.HeldOutScans == 1 {
+		return "the log's only scan"
+	}
+	return phrase.Plural(a.HeldOutScans, "scan") + " that the search did not see"
 }
 
 // Findings lists faults with their cures.
@@ -110,7 +118,7 @@ func summary(a *advise.Advice) string {
 
 // unseen tempers a prediction that was made for the very queries to which the layout was fitted.
 func unseen(a *advise.Advice) string {
-	if a.Layout.Kind != layout.Learned {
+	if a.Layout.Kind != layout.Learned || a.HeldOutScans == 1 {
 		return ""
 	}
 	return fmt.Sprintf("On queries that the search did not see, the order alone gains %s.", phrase.Times(a.Gain.Times))

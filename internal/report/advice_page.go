@@ -130,7 +130,7 @@ func rankingSection(a *advise.Advice) page.Section {
 		}
 	}
 	return page.Section{Title: "Ranking", Grid: &grid, Intro: fmt.Sprintf(
-		"Predicted on %s that the search did not see, by the order of rows alone. A shorter bar reads less.", phrase.Plural(a.HeldOutScans, "scan"))}
+		"Predicted on %s, by the order of rows alone. A shorter bar reads less.", heldOut(a))}
 }
 
 func plotSection(a *advise.Advice, footprints []advise.Footprint) page.Section {

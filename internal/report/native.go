@@ -35,7 +35,7 @@ func nativeSummary(a *advise.Advice) string {
 	if n.Only != "" {
 		only = fmt.Sprintf("floorplan may not change this table (%s).", n.Only)
 	}
-	ours := fmt.Sprintf("floorplan's %s layout would save nothing over that.", a.Layout)
+	ours := fmt.Sprintf("floorplan's %s layout would skip no more than that.", a.Layout)
 	if n.OursSaves > noticeable*n.BytesPerQuery {
 		ours = fmt.Sprintf("floorplan's %s layout would save a further %s a query, %s of that.", a.Layout, phrase.Bytes(n.OursSaves), phrase.Percent(n.OursSaves/n.BytesPerQuery))
 	}

@@ -70,7 +70,7 @@ func Assume(scans []workload.Scan, s *sample.Sample) []workload.Scan {
 		copies := min(max(maxScans/len(scans), 1), draws)
 		for range copies {
 			drawn := scan
-			drawn.Weight, drawn.Unbound = scan.Weight/float64(copies), nil
+			drawn.Weight, drawn.Draws, drawn.Unbound = scan.Weight/float64(copies), copies, nil
 			for _, parameter := range scan.Unbound {
 				if c := s.Columns[parameter.Column]; c != nil && c.Values() > 0 {
 					drawn.Filter = predicate.And(drawn.Filter, predicate.In(parameter.Column, drawSet(parameter, c, random)))

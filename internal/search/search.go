@@ -143,9 +143,9 @@ func (s *searcher) fit(without [2]int, groupRows int64) *demand.Model {
 }
 
 // trees lists the learned layouts to try. One tree cuts time as well as any period does, unless it
-// must be repeated within the table's partitions.
+// must be repeated within the table's partitions. A single scan leaves none to test a tree on.
 func (s *searcher) trees(found []layout.Spec) []layout.Spec {
-	if !slices.Contains(s.Target.Kinds, layout.Learned) || len(s.model.Axes) == 0 {
+	if !slices.Contains(s.Target.Kinds, layout.Learned) || len(s.model.Axes) == 0 || len(s.Scans) == 1 {
 		return nil
 	}
 	specs := []layout.Spec{{Kind: layout.Learned}}

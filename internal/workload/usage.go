@@ -41,7 +41,12 @@ type Scan struct {
 	Blind []Blind
 	// Unbound lists the conditions that compare a column with a parameter of unknown value.
 	Unbound []Parameter
+	// Draws, when not zero, is the number of copies with assumed values that share this scan's weight.
+	Draws int
 }
+
+// Statements is the number of logged statements that the scan stands for, with its copies.
+func (s Scan) Statements() float64 { return s.Weight * float64(max(s.Draws, 1)) }
 
 // Shape is what statements that differ only in their constants have in common.
 type Shape struct {
