@@ -65,7 +65,7 @@ func (p Plan) Save(path string) error {
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".plan-*") // mode 0600
 	if err != nil {
-		return fmt.Errorf("saving the plan: %w", err)
+		return fmt.Errorf("cannot save the plan in %s (%w): name a folder that you may write to", filepath.Dir(path), errors.Unwrap(err))
 	}
 	_, err = file.Write(append(data, '\n'))
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {

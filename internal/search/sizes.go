@@ -40,15 +40,14 @@ func Periods(s *sample.Sample, partition layout.Partition) float64 {
 }
 
 // chooseGroupRows halves the row groups for as long as what they skip outweighs what the engine
-// pays to open and to pass over them. It stops at the largest size that is within 5% of the best.
+// pays to open and to pass over them.
 func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
-	var tableBytes, scanBytes, chunks, scans float64
+	var tableBytes, scanBytes, scans float64
 	for _, bytes := range p.RowBytes {
 		tableBytes += bytes
 	}
 	for _, scan := range p.Scans {
-		scanBytes += scan.Weight * BytesPerRow(scan, p.RowBytes)
-		chunks += scan.Weight * float64(len(scan.Columns))
+		scanBytes += scan.Weight * (BytesPerRow(scan, p.RowBytes) + p.Target.ValueBytes*float64(len(scan.Columns)))
 		scans += scan.Weight
 	}
 	rows := p.Sample.TableRows
@@ -69,8 +68,8 @@ func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
 			opened += leaf.Chance / float64(len(grown.Leaves))
 		}
 		units := float64(rows) / float64(size)
-		cost := scanBytes*float64(rows)*grown.Read() + units*(chunks*opened*p.Target.OpenBytes+scans*p.Target.SkipBytes)
-		if cost > least*(1-simplerWins) {
+		cost := scanBytes*float64(rows)*grown.Read() + units*scans*(opened*p.Target.OpenBytes+p.Target.SkipBytes)
+		if cost > least {
 			break
 		}
 		best, least = size, cost

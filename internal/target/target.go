@@ -34,9 +34,10 @@ type Target struct {
 	// AllowsKey and AllowsPartition, when set, say which columns may take each role.
 	AllowsKey, AllowsPartition func(schema.Column) bool
 
-	// OpenBytes and SkipBytes are what opening a unit, and passing over one, cost a query, as the
-	// bytes that it could have read in that time. They keep units from getting too small.
-	OpenBytes, SkipBytes float64
+	// OpenBytes, SkipBytes and ValueBytes are what opening a unit, passing over one and
+	// decoding a value cost a query, as the bytes that it could have read in that time. They set the
+	// size of units. The generic ones are fitted to DuckDB on a local disk.
+	OpenBytes, SkipBytes, ValueBytes float64
 	// MinScanBytes is the least that one scan is charged.
 	MinScanBytes float64
 	// GroupBytes is the most that a row group should store, and FileBytes a file.
@@ -52,8 +53,9 @@ func Generic() Target {
 		Kinds:      []layout.Kind{layout.Sort, layout.ZOrder, layout.Hilbert, layout.Learned},
 		Grains:     layout.Grains,
 		MaxKeys:    4,
-		OpenBytes:  4_000,
-		SkipBytes:  2_000,
+		OpenBytes:  30_000,
+		SkipBytes:  15_000,
+		ValueBytes: 4,
 		GroupBytes: 128 * mebibyte,
 		FileBytes:  512 * mebibyte,
 	}
