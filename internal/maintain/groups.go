@@ -22,6 +22,8 @@ const (
 	tierShare = 0.35
 	// minGain is the least share of a group's reads that a forecast must save to be believed.
 	minGain = 0.15
+	// bulkGain is the share of its reads that must be saved to merge another writer's file that is over tierShare of a group.
+	bulkGain = 0.5
 	// wornDead is the share of deleted rows at which a file no longer counts as part of its run.
 	wornDead = 0.25
 )
@@ -52,8 +54,7 @@ type Group struct {
 	table       *measure.Table
 	forecast    []measure.File
 	dailySaving float64
-	// net is the saving less the price. No tier limits how often other writers' files are rewritten, so it
-	// also holds back minGain of their reads: a large file in order is not swept up with a small, worn one.
+	// net is the saving less the price, and less what is doubted.
 	net float64
 }
 
@@ -235,13 +236,10 @@ func (c *chooser) weigh(files []*file, scans []workload.Scan) (Group, error) {
 	if g.forecast, err = c.forecast(g.table, scans); err != nil {
 		return g, err
 	}
-	var before, after, doubt float64
+	var before, after float64
 	runs := map[int]bool{0: true}
 	for _, f := range files {
 		before, runs[f.run] = before+f.daily, true
-		if f.run == 0 {
-			doubt += minGain * f.daily
-		}
 	}
 	for i := range g.forecast {
 		after += c.spent(&g.forecast[i], scans)
@@ -251,8 +249,25 @@ func (c *chooser) weigh(files []*file, scans []workload.Scan) (Group, error) {
 	}
 	cost := c.Prices.Ratio() * float64(g.Bytes)
 	g.Runs, g.SavedBytes = len(runs)-1, g.dailySaving*c.HorizonDays
-	g.Return, g.net = g.SavedBytes/cost, g.SavedBytes-doubt*c.HorizonDays-cost
+	g.Return, g.net = g.SavedBytes/cost, g.SavedBytes-c.doubt(files)*c.HorizonDays-cost
 	return g, nil
+}
+
+// doubt is the part of a day's saving that is held back for other writers' files, which no tier keeps
+// from being rewritten night after night. Once a table has been put in order, a file that is the bulk of a
+// group is as a rule a run that an update has copied, and is not swept up with a few small, worn ones.
+func (c *chooser) doubt(files []*file) (daily float64) {
+	bulk := tierShare * float64(rowsOf(files))
+	for _, f := range files {
+		switch {
+		case f.run != 0:
+		case c.record.FreshShare > 0 && len(files) > 1 && float64(f.Whole.Rows) > bulk:
+			daily += bulkGain * f.daily
+		default:
+			daily += minGain * f.daily
+		}
+	}
+	return daily
 }
 
 // spent is what scans read of a file, with a charge for opening it, which is what makes small files dear.

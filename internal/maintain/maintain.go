@@ -265,7 +265,8 @@ func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (apply.R
 // daysUntilMerged is how long a group's new files are likely to last: until as much again has been written.
 func (n *night) daysUntilMerged(g Group) float64 {
 	fresh := rowsOf(slices.DeleteFunc(slices.Clone(g.files), func(f *file) bool { return f.run != 0 }))
-	if fresh == 0 || len(n.record.Runs) == 0 {
+	fresh = min(fresh, n.record.Rows-n.earlier.Rows) // a copy-on-write update makes new files of old rows
+	if fresh <= 0 || len(n.record.Runs) == 0 {
 		return n.HorizonDays
 	}
 	return min(float64(rowsOf(g.files))/float64(fresh)*max(n.newDays, 1), n.HorizonDays)

@@ -13,6 +13,7 @@ import (
 
 	"floorplan/internal/demo"
 	"floorplan/internal/layout"
+	"floorplan/internal/measure"
 	"floorplan/internal/record"
 	"floorplan/internal/table"
 )
@@ -72,18 +73,23 @@ func (r countingReader) ReadAt(p []byte, offset int64) (int, error) {
 	return r.Reader.ReadAt(p, offset)
 }
 
-// onlyFooters fails a run that reads a file more than the once that its footer takes.
-func onlyFooters(t *testing.T) func(*Job) {
+// onlyFooters fails a run that reads a file more often than its footer takes.
+func onlyFooters(t testing.TB) func(*Job) {
 	return func(job *Job) {
-		for i, file := range job.Rewrite.Snapshot.Files {
-			var reads atomic.Int64
-			job.Rewrite.Snapshot.Files[i].Open = func(ctx context.Context) (table.Reader, error) {
+		files := job.Rewrite.Snapshot.Files
+		counts := make([]atomic.Int64, len(files))
+		for i, file := range files {
+			files[i].Open = func(ctx context.Context) (table.Reader, error) {
 				reader, err := file.Open(ctx)
-				return countingReader{reader, &reads}, err
+				return countingReader{reader, &counts[i]}, err
 			}
+		}
+		must(measure.Footers(t.Context(), job.Rewrite.Snapshot.Schema, files))
+		for i, file := range files {
+			footer := counts[i].Swap(0)
 			t.Cleanup(func() {
-				if reads.Load() != 1 {
-					t.Errorf("%s was read %d times", file.Location, reads.Load())
+				if reads := counts[i].Load(); reads != footer {
+					t.Errorf("%s was read %d times, and its footer takes %d", file.Location, reads, footer)
 				}
 			})
 		}
@@ -155,6 +161,20 @@ func TestALearnedLayoutGrowsInTiers(t *testing.T) {
 	}
 	if last := result.Ledger.Last(); len(result.Ledger.Entries) != 10 || last.TotalSaved < last.TotalCost {
 		t.Errorf("the ledger is %+v", result.Ledger)
+	}
+}
+
+func TestARunThatUpdatesHaveCopiedIsNotRewrittenWithEachAppend(t *testing.T) {
+	t.Parallel()
+	l := newLake(t, smallGroup)
+	l.add("first.parquet", demo.Events(0, 40, smallDay))
+	l = l.optimized(l.log(demo.Product, 40, busyDay))
+	for day := 40; day < 43; day++ {
+		changed := l.update(func(e demo.Event) bool { return e.Order%5000 == int64(day) }, day)
+		l.add(fmt.Sprintf("day-%d.parquet", day), append(demo.Events(day, 1, smallDay), changed...))
+		if result := l.maintain(l.log(demo.Product, day+1, busyDay)); result.BytesRewritten > result.TableBytes/2 {
+			t.Errorf("day %d: rewrote %d bytes of %d", day, result.BytesRewritten, result.TableBytes)
+		}
 	}
 }
 

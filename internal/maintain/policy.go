@@ -79,7 +79,7 @@ func (n *night) observe(now time.Time) {
 		n.unpruned += scan.Weight * search.BytesPerRow(scan, rowBytes) * rows / n.queriesPerDay()
 	}
 	n.earlier = n.record.Watch
-	n.record.Log, n.record.LogEnd = digestLog(n.usage), n.usage.Last
+	n.record.Log, n.record.LogEnd, n.record.Rows = digestLog(n.usage), n.usage.Last, n.table.Size().Rows
 	n.passedDays, n.newDays = n.daysSinceLastRun(now)
 	if n.worn = n.wornShare(); n.worn > 0 || n.newDays > 0 {
 		days := max(n.newDays, 1)
@@ -160,7 +160,7 @@ func (n *night) weighDrift(ctx context.Context, upkeep choice) (*Drift, error) {
 		return nil, nil
 	}
 	afresh := n.chooser()
-	afresh.record.Layout, afresh.record.Runs = layout.Layout{Spec: layout.Spec{Kind: layout.Learned}}, nil
+	afresh.record.Layout, afresh.record.Runs, afresh.record.FreshShare = layout.Layout{Spec: layout.Spec{Kind: layout.Learned}}, nil, 0
 	switched, err := afresh.choose(ctx)
 	bytes, saving := switched.totals()
 	upkeepBytes, upkeepSaving := upkeep.totals()

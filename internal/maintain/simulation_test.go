@@ -152,6 +152,7 @@ var (
 	queriesPerDay = flag.Int("queries", 1000, "queries a day in BenchmarkNinetyDays")
 	rowsPerDay    = flag.Int("day-rows", 16_000, "rows written a day")
 	rowsInAGroup  = flag.Int64("group-rows", 4000, "rows in a row group")
+	openBytes     = flag.Float64("open-bytes", target.Generic().OpenBytes, "the charge for opening a file, to be scaled with the rows")
 	freshEvery    = flag.Int("fresh-every", 13, "nights between the full rewrites that stand for a nightly one")
 )
 
@@ -204,14 +205,15 @@ func (s scenario) run(b *testing.B) {
 	kept, never, alone := start.optimized(today), newLake(b, *rowsInAGroup), newLake(b, *rowsInAGroup)
 	must(0, errors.Join(os.CopyFS(never.dir, os.DirFS(kept.dir)), os.CopyFS(alone.dir, os.DirFS(kept.dir))))
 	price, queries := Terms{}.orDefault().Prices.Ratio(), float64(*queriesPerDay)
+	scaled := func(job *Job) { job.Engine.OpenBytes = *openBytes }
 	var keptCost, neverCost, aloneCost, nightlyCost, written, rewritten, keptRead, freshRead, freshNights float64
 	for days := firstDays + 1; days <= firstDays+simulatedDays; days++ {
 		s.write(never, days)
 		name, size := s.write(alone, days)
 		s.write(kept, days)
 		alone.orderAlone(name, today)
-		result := kept.maintain(today)
-		if again := kept.maintain(today); again.BytesRewritten > 0 {
+		result := kept.maintain(today, scaled)
+		if again := kept.maintain(today, scaled, onlyFooters(b)); again.BytesRewritten > 0 {
 			b.Errorf("day %d: a second run rewrote %d bytes", days, again.BytesRewritten)
 		}
 		tomorrow := kept.log(s.audience(days), days, *queriesPerDay)

@@ -48,6 +48,8 @@ type Watch struct {
 	// replace files, and WearPerDay is the share of the order that they have lately undone in a day.
 	Witnesses  map[FileID]int64 `json:"witnesses,omitempty"`
 	WearPerDay float64          `json:"wear_per_day,omitempty"`
+	// Rows is the table's size, by which the next run tells new rows from those that writers have only moved.
+	Rows int64 `json:"rows,omitempty"`
 	// Log is a digest of the last log, and LogEnd its last time, so that no query counts twice.
 	Log    string    `json:"log,omitempty"`
 	LogEnd time.Time `json:"log_end,omitzero"`
