@@ -171,3 +171,33 @@ func (m *Model) Held(mask uint32, boxes []Box, shares []float64) *Model {
 	}
 	return held
 }
+
+// Itemized gives a model in which each value of an IN list is a query of its own, or nil if there
+// are no lists. A list reaches both sides of the first cuts on its column, and so gains nothing from
+// them until later ones follow. Its values, taken singly, gain from the start.
+func (m *Model) Itemized() *Model {
+	isList := func(t Term) bool { return t.scattered != 0 }
+	if !slices.ContainsFunc(m.Shapes, func(s Shape) bool { return slices.ContainsFunc(s.Terms, isList) }) {
+		return nil
+	}
+	itemized := &Model{Sample: m.Sample, Axes: m.Axes}
+	for _, shape := range m.Shapes {
+		shape.Terms = slices.Clone(shape.Terms)
+		for i, term := range shape.Terms {
+			if isList(term) {
+				shape.Weight *= term.scattered
+				shape.Terms[i] = Term{Axis: term.Axis, began: divided(term.began, term.scattered), ended: divided(term.ended, term.scattered)}
+			}
+		}
+		itemized.Shapes = append(itemized.Shapes, shape)
+	}
+	return itemized
+}
+
+func divided(figures []float32, by float32) []float32 {
+	quotients := make([]float32, len(figures))
+	for i, figure := range figures {
+		quotients[i] = figure / by
+	}
+	return quotients
+}

@@ -49,10 +49,11 @@ func newCutter(b *builder) *cutter {
 // count finds the shapes that still reach a node, and counts its rows along the axes that they test.
 func (c *cutter) count(set rowSet, box *demand.Box) {
 	c.alive, c.chances, c.tested = c.alive[:0], c.chances[:0], 0
-	for i := range c.Model.Shapes {
-		if chance := c.Model.Shapes[i].Chance(box); chance > 0 {
-			c.alive, c.chances = append(c.alive, &c.Model.Shapes[i]), append(c.chances, chance)
-			c.tested |= c.Model.Shapes[i].Axes
+	for i := range c.guide.Shapes {
+		shape := &c.guide.Shapes[i]
+		if chance := shape.Chance(box); chance > 0 {
+			c.alive, c.chances = append(c.alive, shape), append(c.chances, chance)
+			c.tested |= shape.Axes
 		}
 	}
 	for axis, span := range box[:len(c.before)] {

@@ -35,8 +35,9 @@ func (b *builder) priceFor(root *node) float64 {
 	return high
 }
 
-// harvest prunes the tree and gives its cuts as values.
+// harvest prunes the tree to size and gives its cuts as values.
 func (b *builder) harvest(root *node) Grown {
+	b.price = b.priceFor(root)
 	grown := Grown{Tree: &layout.Tree{}}
 	var axes []int
 	var walk func(n *node)

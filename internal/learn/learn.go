@@ -66,6 +66,8 @@ type node struct {
 
 type builder struct {
 	Job
+	// guide scores single cuts. Leaves and endings are always priced by the job's own model.
+	guide *demand.Model
 	links [][]link
 	// least and most bound a leaf's share of the rows.
 	least, most float64
@@ -80,20 +82,28 @@ func Grow(job Job) Grown {
 		whole := job.Model.Whole()
 		return Grown{Leaves: []Leaf{{Share: 1, Chance: float64(job.Model.Chance(&whole)), Box: whole}}}
 	}
-	b := &builder{Job: job, links: findLinks(job.Model)}
-	b.least, b.most = margin/layout.Spread/float64(job.Leaves), layout.Spread/margin/float64(job.Leaves)
-	b.cutters.New = func() any { return newCutter(b) }
 	all := rowSet{bins: job.Model.Bins(), share: 1 / float64(job.Model.Sample.Rows)}
 	all.rows = sample.Spread(job.Model.Sample.Rows, job.Model.Sample.Rows, 0)
-
-	root := b.grow(all.thin(job.Leaves*4*trialRows), job.Model.Whole(), 1)
-	b.price = b.priceFor(root)
-	if job.Careful {
-		b.price = max(b.price, 1e-4/float64(job.Leaves))
-		root = b.grow(all, job.Model.Whole(), job.trials())
-		b.price = b.priceFor(root)
+	links := findLinks(job.Model)
+	b, grown := draft(job, job.Model, links, all)
+	if itemized := job.Model.Itemized(); itemized != nil {
+		if rival, other := draft(job, itemized, links, all); other.Read() < grown.Read() {
+			b, grown = rival, other
+		}
 	}
-	return b.harvest(root)
+	if !job.Careful {
+		return grown
+	}
+	b.price = max(b.price, 1e-4/float64(job.Leaves))
+	return b.harvest(b.grow(all, job.Model.Whole(), job.trials()))
+}
+
+// draft grows a greedy tree on some of the rows, which also sets the builder's price.
+func draft(job Job, guide *demand.Model, links [][]link, all rowSet) (*builder, Grown) {
+	b := &builder{Job: job, guide: guide, links: links}
+	b.least, b.most = margin/layout.Spread/float64(job.Leaves), layout.Spread/margin/float64(job.Leaves)
+	b.cutters.New = func() any { return newCutter(b) }
+	return b, b.harvest(b.grow(all.thin(job.Leaves*4*trialRows), job.Model.Whole(), 1))
 }
 
 // grow builds a subtree somewhat deeper than the price will keep.

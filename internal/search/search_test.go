@@ -113,6 +113,27 @@ func TestLogsOfAnyLengthGiveALayoutThatServesUnseenQueries(t *testing.T) {
 	}
 }
 
+// No single cut on the tenant spares a list of several, so a builder that looks one cut ahead makes none.
+func TestATreeServesINLists(t *testing.T) {
+	lists := func(random *rand.Rand, _ int) workload.Scan {
+		end := 7 + random.IntN(54)
+		if random.IntN(4) == 0 {
+			return workload.Scan{Shape: &shapes[0], Filter: week(end)}
+		}
+		ids := make([]value.Value, 8)
+		for i := range ids {
+			ids[i] = value.OfInt(random.Int64N(tenants))
+		}
+		return workload.Scan{Shape: &shapes[1], Filter: predicate.In(tenant, predicate.OneOf(ids...))}
+	}
+	s, unseen := rowsOf(60), logOf(2, 500, lists)
+	result := run(t, s, logOf(1, 1000, lists))
+	tree := result.Find(layout.Spec{Kind: layout.Learned}).Layout
+	if got := read(t, s, tree, unseen) / read(t, s, bestPlain(result), unseen); got > 1.05 {
+		t.Errorf("the tree reads %.2f times what the best plain layout does", got)
+	}
+}
+
 func TestASortWinsWhereItIsEnough(t *testing.T) {
 	result := run(t, rowsOf(60), logOf(1, 400, func(random *rand.Rand, _ int) workload.Scan {
 		from := random.Int64N(tenants)
