@@ -15,18 +15,18 @@ type icebergLake struct {
 	catalog string
 }
 
-func openIcebergLake(t *testing.T, catalog, warehouse string) icebergLake {
+func openIcebergLake(t testing.TB, catalog, warehouse string) icebergLake {
 	t.Helper()
 	lake := icebergLake{startSession(t, "FLOORPLAN_PYICEBERG_PYTHON", "numbered.py", "iceberg.py"), catalog}
 	lake.run(t, "connect(%q, %q)", catalog, warehouse)
 	return lake
 }
 
-func sqliteCatalog(t *testing.T) string {
+func sqliteCatalog(t testing.TB) string {
 	return "sqlite:///" + filepath.Join(t.TempDir(), "catalog.db")
 }
 
-func icebergOnDisk(t *testing.T) icebergLake {
+func icebergOnDisk(t testing.TB) icebergLake {
 	return openIcebergLake(t, sqliteCatalog(t), "file://"+t.TempDir())
 }
 
@@ -101,6 +101,14 @@ func TestIcebergOnDisk(t *testing.T) {
 		lake.rewrite(t, "imported", "sort(link)")
 		lake.run(t, "append_again(10)")
 		lake.rewrite(t, "imported", "sort(id)")
+	})
+
+	t.Run("a copy of files from before columns were widened", func(t *testing.T) {
+		copied := filepath.Join(t.TempDir(), "copy")
+		lake.run(t, "create('narrow', every_type(0, 1).schema); table().append(every_type(0, 50)); evolve('fresh')")
+		floorplan(t, "apply", "db.narrow", "--catalog", lake.catalog, "--to", copied, "--layout", "sort(id)")
+		lake.run(t, "numbers = ['small', 'price']; copy = pq.read_table(%q)", copied)
+		lake.expect(t, "copy.select(numbers) == table().scan().to_arrow().sort_by('id').select(numbers), copy['ratio'].type", "True double")
 	})
 
 	t.Run("a metadata file", func(t *testing.T) {

@@ -1,6 +1,7 @@
 package pq
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"floorplan/internal/pq/column"
 	"floorplan/internal/pq/meta"
+	"floorplan/internal/schema"
 	"floorplan/internal/value"
 )
 
@@ -38,9 +40,35 @@ func addAbsent(union *node, file *File) error {
 	return nil
 }
 
+// promote gives a union's numbers the wider types that the table has given them since its files
+// were written. In a copy, partitions of different ages would otherwise disagree.
+func promote(union *node, columns schema.Schema) (err error) {
+	leaves := union.leaves()
+	for col, at := range mapLeaves(leaves, columns).leafOf {
+		if at < 0 || columns[col].FieldID == 0 {
+			continue
+		}
+		leaf, now := leaves[at], columns[col].Type
+		was := leaf.kind.Value
+		wider := now.Bits > was.Bits && (now.Kind == value.Int || now.Kind == value.Float) || now.Precision > was.Precision
+		if was.Kind != now.Kind || !wider {
+			continue
+		}
+		field := &node{Element: elementFor(now)}
+		field.Repetition = leaf.Repetition
+		if field.kind, err = column.TypeOf(field.Element); err == nil {
+			err = leaf.widen(field)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // elementFor stores a type as Iceberg and Delta prescribe.
 func elementFor(t value.Type) (e meta.Element) {
-	const int32Digits, fixedBytes = 9, 16
+	const int32Digits, uuidBytes = 9, 16
 	unit := format.TimeUnit{Value: &format.MicroSeconds{}}
 	if t.Unit == time.Nanosecond {
 		unit.Value = &format.NanoSeconds{}
@@ -63,6 +91,7 @@ func elementFor(t value.Type) (e meta.Element) {
 		e.Scale.Set(int32(t.Scale))
 		if t.Wide() {
 			physical = format.FixedLenByteArray
+			e.Length.Set(int32(math.Ceil((float64(t.Precision)*math.Log2(10) + 1) / 8)))
 		} else if t.Precision <= int32Digits {
 			physical = format.Int32
 		}
@@ -74,14 +103,13 @@ func elementFor(t value.Type) (e meta.Element) {
 		e.Logical = meta.LogicalOf(&format.TimestampType{IsAdjustedToUTC: t.Zoned, Unit: unit})
 	case value.UUID:
 		physical, e.Logical = format.FixedLenByteArray, meta.LogicalOf(&format.UUIDType{})
+		e.Length.Set(uuidBytes)
 	case value.String:
 		physical, e.Logical = format.ByteArray, meta.LogicalOf(&format.StringType{})
 		e.Converted.Set(deprecated.UTF8)
 	default:
 		physical = format.ByteArray
 	}
-	if e.Type.Set(physical); physical == format.FixedLenByteArray {
-		e.Length.Set(fixedBytes)
-	}
+	e.Type.Set(physical)
 	return e
 }

@@ -1,6 +1,7 @@
 package pq
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -71,7 +72,7 @@ func NewShape(files []*File, projection, keys []int) (*Shape, []Source, error) {
 		variants, variantOf[i] = append(variants, v), len(variants)
 	}
 	if projection == nil {
-		if err := addAbsent(union, files[0]); err != nil {
+		if err := cmp.Or(addAbsent(union, files[0]), promote(union, files[0].columns)); err != nil {
 			return nil, nil, err
 		}
 	}
