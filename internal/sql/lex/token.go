@@ -211,18 +211,26 @@ func (ts Tokens) Masked() string {
 	})
 }
 
-// Doubtful lists the places of double-quoted names that stand where a filter has its constants.
+// Doubtful lists the places of double-quoted names that stand where SQL has its constants as a rule.
 // They are strings if the log is in another dialect than the one given.
 func (ts Tokens) Doubtful() (places []int) {
+	// inList has, for each open bracket, whether it holds arguments or values and not a query.
+	inList := []bool{false}
 	for i, t := range ts {
-		if t.Kind != Quoted || t.Text[0] != '"' || ts.At(i+1).Is(".", "(") {
-			continue
-		}
-		follows := len(places) > 0 && places[len(places)-1] == i-2
-		if ts.At(i-1).Is("=", "==", "<>", "!=", "<", "<=", ">", ">=", "like", "ilike", "between") || ts.Has(i-2, "in", "(") ||
-			follows && (ts.Has(i-1, ",") || ts.Has(i-3, "between")) {
+		switch {
+		case t.Is("(", "["):
+			inList = append(inList, !ts.At(i+1).Is("select", "with", "from", "partition", "order"))
+		case t.Is(")", "]"):
+			inList = inList[:max(len(inList)-1, 1)]
+		case t.Kind != Quoted || t.Text[0] != '"' || ts.At(i+1).Is(".", "("):
+		case ts.At(i - 1).Is(beforeConstants...), ts.Has(i-2, "in", "("), ts.Has(i-2, "values", "("), ts.Has(i-3, ")", ",", "("),
+			ts.Has(i-1, ",") && inList[len(inList)-1], ts.Has(i-3, "between") && ts.Has(i-1, "and"):
 			places = append(places, i)
 		}
 	}
 	return places
+}
+
+var beforeConstants = []string{
+	"=", "==", "<>", "!=", "<=>", "<", "<=", ">", ">=", "||", "[", "like", "ilike", "rlike", "regexp", "between", "then", "else", "date", "timestamp",
 }
