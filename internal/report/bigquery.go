@@ -24,16 +24,20 @@ func needAttention(r *advisor.Report) []advisor.Advice {
 }
 
 func projectVerdict(r *advisor.Report) (verdict string, changes int) {
+	basis := "predicted"
 	for _, a := range r.Tables {
-		if a.Change != advisor.Unchanged || len(a.Indexes) > 0 {
-			changes++
+		if a.Change == advisor.Unchanged && len(a.Indexes) == 0 {
+			continue
+		}
+		if changes++; a.SizeGuessed {
+			basis = "a guess, since the exports lack table_storage and the jobs' bytes"
 		}
 	}
 	if changes == 0 {
 		return fmt.Sprintf("No new layout or index would pay, for %s.", phrase.Plural(len(r.Tables), "table")), 0
 	}
-	return fmt.Sprintf("Changing %d of %s would save about %s a month (predicted).",
-		changes, phrase.Plural(len(r.Tables), "table"), phrase.Money(r.SavedDollarsPerMonth)), changes
+	return fmt.Sprintf("Changing %d of %s would save about %s a month (%s).",
+		changes, phrase.Plural(len(r.Tables), "table"), phrase.Money(r.SavedDollarsPerMonth), basis), changes
 }
 
 func projectBasis(r *advisor.Report) string {

@@ -45,7 +45,9 @@ type Advice struct {
 	Assumed []string `json:"assumed,omitempty"`
 
 	TableBytes float64 `json:"table_bytes"`
-	Queries    float64 `json:"queries"`
+	// SizeGuessed says that nothing in the exports hints at TableBytes, so that only ratios hold.
+	SizeGuessed bool    `json:"size_guessed,omitempty"`
+	Queries     float64 `json:"queries"`
 	// BeforeMeasured says that BytesPerQueryBefore is what the jobs were billed.
 	BeforeMeasured       bool    `json:"before_measured"`
 	BytesPerQueryBefore  float64 `json:"bytes_per_query_before"`

@@ -28,10 +28,11 @@ type profile struct {
 	// columns holds those that are filtered on, by leaf.
 	columns map[int]*column
 	// bytes is the table's logical size, and leafShares each leaf's part of it.
-	bytes      float64
-	leafShares []float64
-	lookups    []lookup
-	assumed    []string
+	bytes       float64
+	leafShares  []float64
+	lookups     []lookup
+	assumed     []string
+	sizeGuessed bool
 	// sample is nil unless the user gave one.
 	sample *sample.Sample
 }
@@ -149,7 +150,7 @@ func (p *profile) inferSize() {
 		alone = joined
 	}
 	if p.bytes = quantile(alone, 0.5); p.bytes == 0 {
-		p.bytes = assumedBytes
+		p.bytes, p.sizeGuessed = assumedBytes, true
 	}
 	p.assume("No export gives the table's size, so it is taken as %s: add table_storage.", phrase.Bytes(p.bytes))
 }

@@ -82,7 +82,7 @@ func (p *profile) advise(ruled catalog.Design, c contest, s settings) (Advice, e
 	a := Advice{
 		Name: p.Name.String(), Layout: string(layout.None), LayoutToday: p.Today.Spec().String(),
 		Indexes: append([]string{}, p.unindexed()...), Change: p.changeTo(d), Basis: c.basis, Design: d,
-		TableBytes: p.bytes, Queries: p.usage.Queries,
+		TableBytes: p.bytes, SizeGuessed: p.sizeGuessed, Queries: p.usage.Queries,
 		BeforeMeasured:      p.share(func(r read) bool { return r.job.Bytes > 0 }) >= nearlyAll,
 		BytesPerQueryBefore: v.today.bytes / queries, BytesPerQueryAfter: v.then.bytes / queries,
 		DollarsPerMonth:      s.monthly(v.today.dollars),
