@@ -9,7 +9,7 @@ import (
 )
 
 func startReaders(t testing.TB) session {
-	return startSession(t, "FLOORPLAN_POLARS_PYTHON", "readers.py")
+	return startSession(t, "FLOORPLAN_POLARS_PYTHON", "readers.py", "usage.py")
 }
 
 // rewritten applies a layout, and gives the new folder.

@@ -1,6 +1,8 @@
 package interop
 
 import (
+	"bytes"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -72,51 +74,32 @@ func TestMeasureAgreesWithDuckDBsViewOfTheFooters(t *testing.T) {
 	}
 }
 
-const outsideProgram = `package main
-
-import (
-	"context"
-	"fmt"
-	"log"
-
-	"floorplan"
-)
-
-func main() {
-	optimized, err := floorplan.Optimize(context.Background(), floorplan.OptimizeOptions{
-		Table:    floorplan.Table{Location: "t.parquet"},
-		Criteria: floorplan.Criteria{Queries: floorplan.LogFiles("log.sql"), Sizes: floorplan.Sizes{RowGroupRows: 4096}},
-		Rewrite:  floorplan.Rewrite{To: "out"},
-	})
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Print(optimized.Tables[0].Layout)
-}
-`
-
-func TestAnOutsideModuleUsesTheLibrary(t *testing.T) {
+// buildOutside builds testdata/library as a module of its own, outside the checkout.
+func buildOutside(t testing.TB) string {
 	checkout, err := filepath.Abs("..")
-	if err != nil {
+	dir := t.TempDir()
+	if err = errors.Join(err, os.CopyFS(dir, os.DirFS("testdata/library"))); err != nil {
 		t.Fatal(err)
 	}
+	run(t, "go", "-C", dir, "mod", "init", "outside")
+	// The second replacement is optional. With it, this build reuses the packages that the binary's has compiled.
+	run(t, "go", "-C", dir, "mod", "edit", "-require=floorplan@v0.0.0", "-replace=floorplan="+checkout,
+		"-replace=github.com/substrait-io/substrait="+filepath.Join(checkout, "third_party", "substrait"))
+	run(t, "go", "-C", dir, "build", "-mod=mod", "-ldflags=-s", ".")
+	return filepath.Join(dir, "outside")
+}
+
+func TestAnOutsideModuleUsesTheLibrary(t *testing.T) {
+	program := buildOutside(t)
 	t.Chdir(t.TempDir())
-	for name, text := range map[string]string{
-		"main.go": outsideProgram,
-		"log.sql": "SELECT v FROM t WHERE k = 7; SELECT v FROM t WHERE k = 500; SELECT v FROM t WHERE k = 901",
-	} {
-		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
-			t.Fatal(err)
-		}
+	if err := os.WriteFile("log.sql", []byte("SELECT v FROM t WHERE k = 7; SELECT v FROM t WHERE k = 500; SELECT v FROM t WHERE k = 901"), 0o666); err != nil {
+		t.Fatal(err)
 	}
 	d := openDuck(t)
 	d.exec("COPY (SELECT hash(i) %% 1000 AS k, md5(i::VARCHAR) AS v FROM range(200000) r(i)) TO 't.parquet' (ROW_GROUP_SIZE 4096)")
-	run(t, "go", "mod", "init", "outside")
-	// The second replacement is optional. With it, this build reuses the packages that the binary's has compiled.
-	run(t, "go", "mod", "edit", "-require=floorplan@v0.0.0", "-replace=floorplan="+checkout,
-		"-replace=github.com/substrait-io/substrait="+filepath.Join(checkout, "third_party", "substrait"))
-	if layout := string(run(t, "go", "run", "-mod=mod", ".")); layout != "sort(k)" {
-		t.Errorf("the layout is %s", layout)
+	result := run(t, program, "optimize", "t.parquet", "--queries", "log.sql", "--row-group-rows", "4096", "--to", "out")
+	if !bytes.Contains(result, []byte(`"name":"t","layout":"sort(k)"`)) {
+		t.Errorf("the result is %s", result)
 	}
 	d.sameRows("'t.parquet'", parquetIn("out"))
 }

@@ -2,9 +2,9 @@ package value
 
 // Bounds is what statistics prove about one column of one unit. The zero Bounds proves nothing.
 type Bounds struct {
-	// Known says that every value but NULL and NaN lies in [Min, Max]. The ends need not occur.
-	Known    bool
 	Min, Max Value
+	// Known says that every value but NULL and NaN lies in [Min, Max]. The ends need not occur.
+	Known bool
 	// NoNulls, NoNaNs and OnlyNulls are false when the statistics do not say. Whoever makes
 	// Bounds for a column that is not a Float sets NoNaNs.
 	NoNulls   bool

@@ -2,8 +2,6 @@
 
 import glob
 import os
-import subprocess
-import sys
 
 import polars
 import pyarrow as pa
@@ -57,12 +55,6 @@ def write_categories(path):
     sizes = pa.DictionaryArray.from_arrays(pa.array([i % 3 for i in range(n)], pa.int8()), ["low", "medium", "high", "unused"], ordered=True)
     names = pa.array([f"name {i * 7919 % n}" for i in range(n)]).dictionary_encode()
     pq.write_table(pa.table({"id": range(n, 0, -1), "size": sizes, "name": names}), path)
-
-
-def peak_megabytes(*command):
-    """Measured from a small process, since a child's peak starts from its parent's."""
-    program = "import os, subprocess, sys; _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0); print(usage.ru_maxrss >> 10); sys.exit(status > 0)"
-    return int(subprocess.check_output([sys.executable, "-S", "-c", program, *command]))
 
 
 def write_huge_values(path, count):
