@@ -53,6 +53,7 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 	if err != nil {
 		return result, err
 	}
+	job.Footers = advice.Footers
 	opened, err := o.Table.open(ctx)
 	if err != nil {
 		return result, err

@@ -2,9 +2,14 @@
 package main
 
 import (
+	"io"
+	"log"
 	"os"
 
 	"floorplan/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	log.SetOutput(io.Discard) // iceberg-go remarks there on every use of a catalog that pyiceberg made
+	os.Exit(cli.Main())
+}

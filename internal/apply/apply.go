@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"floorplan/internal/layout"
+	"floorplan/internal/measure"
 	"floorplan/internal/plan"
 	"floorplan/internal/predicate"
 	"floorplan/internal/progress"
@@ -21,6 +22,9 @@ import (
 // Job is one rewrite of a table.
 type Job struct {
 	Snapshot *table.Snapshot
+	// Footers, unless nil, are the whole snapshot's, which then need not be read again.
+	Footers  *measure.Table
+	footerAt map[string]*measure.File
 	// Plan may leave its sizes at zero, and a curve without its quantiles: they are then worked out.
 	Plan plan.Table
 	// FileBytes, when not zero, is the size that files aim at if the plan does not give their rows.
@@ -40,7 +44,11 @@ type Job struct {
 	// CommitBytes is how much is rewritten in place between commits. Zero means DefaultCommitBytes.
 	CommitBytes int64
 	// Record, if set, gives the table's record to save with a change that is about to be committed.
-	Record func(context.Context, table.Change) ([]byte, error)
+	// Committed, if set, is then told that it was.
+	Record    func(context.Context, table.Change) ([]byte, error)
+	Committed func()
+	// Finished, if set, knows the files that the same job has laid out under their old names.
+	Finished func(table.File) bool
 
 	// Rewriter moves the rows. Nil means this process.
 	Rewriter Rewriter
@@ -54,8 +62,9 @@ type Job struct {
 
 // Group is files whose rows are laid out together, within each of their partitions.
 type Group struct {
-	Files  []table.File
-	Layout layout.Layout
+	Files   []table.File
+	Layout  layout.Layout
+	asItWas bool
 }
 
 // Result is what a job did or, in a dry run, would do.
@@ -146,7 +155,7 @@ func (j Job) run(ctx context.Context) (result Result, err error) {
 
 func (j Job) intent() table.Intent {
 	return table.Intent{
-		CommitOptions: j.CommitOptions, To: j.To, Layout: j.Plan.Layout.Spec, Stamp: j.stamp(),
+		CommitOptions: j.CommitOptions, To: j.To, Layout: j.Plan.Layout.Spec, Stamp: j.Stamp(),
 		Repartition: j.Repartition || j.addsFolders(),
 	}
 }
@@ -166,6 +175,9 @@ func (j Job) untouched(work *Work) Result {
 
 func (r *Result) count(parts []Part) {
 	for _, part := range parts {
+		if part.asItWas {
+			continue
+		}
 		files, bytes := len(part.Files), bytesOf(part.Files)
 		r.Parts++
 		r.FilesRead, r.BytesRead = r.FilesRead+files, r.BytesRead+bytes

@@ -8,17 +8,16 @@ import (
 	"slices"
 	"time"
 
-	"floorplan/internal/measure"
 	"floorplan/internal/phrase"
 	"floorplan/internal/prune"
 	"floorplan/internal/table"
 	"floorplan/internal/value"
 )
 
-// stamp is the same for jobs that ask for the same, and goes into the names of their files. It is
+// Stamp is the same for jobs that ask for the same, and goes into the names of their files. It is
 // how a job knows what an earlier run has done. A curve's quantiles are left out, since each run
 // without a plan draws them afresh.
-func (j Job) stamp() table.Stamp {
+func (j Job) Stamp() table.Stamp {
 	if j.Groups != nil {
 		return ""
 	}
@@ -34,8 +33,11 @@ func (j Job) choose(ctx context.Context) ([]table.File, error) {
 	if err != nil || j.To != "" && j.BudgetBytes == 0 {
 		return files, err
 	}
-	stamp := j.stamp()
+	stamp := j.Stamp()
 	pending := slices.DeleteFunc(slices.Collect(table.Partitions(files)), func(partition []table.File) bool {
+		if len(partition) == 1 && j.Finished != nil && j.Finished(partition[0]) {
+			return true
+		}
 		return !slices.ContainsFunc(partition, func(f table.File) bool {
 			return !done(stamp, f) || !table.WrittenTogether(f.Location, partition[0].Location)
 		})
@@ -68,7 +70,7 @@ func (j Job) matching(ctx context.Context) ([]table.File, error) {
 		return !prune.MayMatch(j.Where, known)
 	})
 	if slices.ContainsFunc(j.Where.Columns(), func(i int) bool { return !columns[i].Partition }) {
-		footers, err := measure.Footers(ctx, columns, files)
+		footers, err := j.footersOf(ctx, files)
 		if err != nil {
 			return nil, err
 		}

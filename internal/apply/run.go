@@ -75,6 +75,9 @@ func (r *runner) commit(ctx context.Context, batch []Part) (err error) {
 	if err := r.replacement.Commit(ctx, change); err != nil {
 		return err
 	}
+	if r.job.Committed != nil {
+		r.job.Committed()
+	}
 	r.result.count(batch)
 	if len(batch) > 0 || r.job.To != "" {
 		r.result.Commits++

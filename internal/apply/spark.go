@@ -130,9 +130,9 @@ func (j Job) script(ctx context.Context, work *Work, result Result) (string, err
 	if j.addsFolders() {
 		progress.Warn(ctx, "the job keeps each period in files of its own, but makes no key=value folders: --spark does")
 	}
-	if result.FilesKept > 0 {
+	if result.FilesKept > 0 && j.Snapshot.Format == table.Parquet {
 		progress.Warn(ctx, "the job's folder will not be the whole table: it leaves out %s with no need of a rewrite", phrase.Plural(result.FilesKept, "file"))
-	} else if j.bucketsForSpark() {
+	} else if j.bucketsForSpark() && result.FilesKept == 0 {
 		like := *j.Snapshot
 		like.Location = j.To
 		statements = append(statements, j.register(ctx, &like)...)

@@ -10,6 +10,7 @@ import (
 
 	"floorplan/internal/layout"
 	"floorplan/internal/measure"
+	"floorplan/internal/progress"
 	"floorplan/internal/sample"
 	"floorplan/internal/search"
 	"floorplan/internal/table"
@@ -48,17 +49,22 @@ type Part struct {
 	number int
 	// name, if set, must be the name of the part's one new file.
 	name string
+	// asItWas marks files that were not chosen, but that a copy must still write again.
+	asItWas bool
 }
 
 // Claim completes the place of one of the part's new files, given its Sequence, Period and Bucket.
 func (p Part) Claim(place table.Place) table.Place {
-	place.Like, place.Group, place.Name = p.Files[0], p.number, p.name
+	place.Like, place.Group, place.Name, place.AsItWas = p.Files[0], p.number, p.name, p.asItWas
 	return place
 }
 
 // Work chooses the job's parts. It writes nothing.
 func (j Job) Work(ctx context.Context) (*Work, error) {
 	work := &Work{Snapshot: j.Snapshot, Settings: j.Settings}
+	if j.Footers != nil {
+		j.footerAt = j.Footers.ByLocation()
+	}
 	for _, path := range j.Plan.Bloom {
 		column, err := j.Snapshot.Schema.Key(path)
 		if err != nil {
@@ -84,7 +90,7 @@ func (j Job) Work(ctx context.Context) (*Work, error) {
 	reader := target.Generic()
 	reader.FileBytes = cmp.Or(j.FileBytes, reader.FileBytes)
 	work.Sizes = search.CompleteSizes(j.Plan.Sizes, float64(bytes)/float64(max(rows, 1)), reader)
-	return work, j.fitParts(work)
+	return work, j.fitParts(ctx, work)
 }
 
 // groups adds to those chosen the files that cannot be copied as they are.
@@ -95,7 +101,7 @@ func (j Job) groups(ctx context.Context) ([]Group, error) {
 		if err != nil {
 			return nil, err
 		}
-		groups = []Group{{files, j.Plan.Layout}}
+		groups = []Group{{Files: files, Layout: j.Plan.Layout}}
 	}
 	taken := map[string]bool{}
 	for _, group := range groups {
@@ -112,7 +118,7 @@ func (j Job) groups(ctx context.Context) ([]Group, error) {
 	case j.addsFolders():
 		return nil, errors.New("a new partition changes every file's folder: leave out --where and --budget")
 	case j.Snapshot.Format != table.Parquet:
-		groups = append(slices.Clone(groups), Group{rest, layout.Layout{Spec: layout.Spec{Kind: layout.None}}})
+		groups = append(slices.Clone(groups), Group{Files: rest, Layout: layout.Layout{Spec: layout.Spec{Kind: layout.None}}, asItWas: true})
 	}
 	return groups, nil
 }
@@ -123,7 +129,7 @@ func (j Job) partsOf(ctx context.Context, group Group) ([]Part, error) {
 	}
 	files := slices.Clone(group.Files)
 	slices.SortStableFunc(files, func(a, b table.File) int { return strings.Compare(a.Partition, b.Partition) })
-	footers, err := measure.Footers(ctx, j.Snapshot.Schema, files)
+	footers, err := j.footersOf(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +153,7 @@ func (j Job) partsOf(ctx context.Context, group Group) ([]Part, error) {
 			return nil, fmt.Errorf("%s holds %d rows, but the table's metadata says %d: repair the table first", file.Location, file.Whole.Rows, file.Rows)
 		}
 		if i == 0 || file.Partition != files[i-1].Partition {
-			parts = append(parts, Part{Placer: placer})
+			parts = append(parts, Part{Placer: placer, asItWas: group.asItWas})
 		}
 		part := &parts[len(parts)-1]
 		part.Files, part.Rows = append(part.Files, file.File), part.Rows+file.Whole.Rows
@@ -158,20 +164,37 @@ func (j Job) partsOf(ctx context.Context, group Group) ([]Part, error) {
 	}), nil
 }
 
+// footersOf reads the footers of some files, unless the job came with them.
+func (j Job) footersOf(ctx context.Context, files []table.File) (*measure.Table, error) {
+	if j.Footers == nil {
+		return measure.Footers(ctx, j.Snapshot.Schema, files)
+	}
+	some := &measure.Table{Schema: j.Footers.Schema, Files: make([]measure.File, len(files))}
+	for i, file := range files {
+		some.Files[i] = *j.footerAt[file.Location]
+	}
+	return some, nil
+}
+
 // fitParts gives each part its sizes, and keeps a name that a pipeline will write to again.
-func (j Job) fitParts(work *Work) error {
-	reused := folder.ReusedNames(j.Snapshot)
+func (j Job) fitParts(ctx context.Context, work *Work) error {
+	names, warned := folder.ReusedNames(j.Snapshot), false
 	for i := range work.Parts {
 		part := &work.Parts[i]
 		part.Sizes = work.Sizes
-		name, isReused := reused[part.Files[0].Partition]
+		reused, isReused := names[part.Files[0].Partition]
 		if !isReused {
 			continue
 		}
 		spec := part.Placer.Spec
 		switch splits := part.Placer.Fences() > 0 || j.FileBytes != 0 && part.Rows > part.Sizes.FileRows; {
+		case !reused.Alone && !warned:
+			warned = true
+			progress.Warn(ctx, "files named as %s get new names, so a pipeline that writes such a name again in the new folder would double its rows: "+
+				"have it replace whole partitions", reused.Name)
+		case !reused.Alone:
 		case !splits:
-			part.name, part.Sizes.FileRows = name, 0
+			part.name, part.Sizes.FileRows = reused.Name, 0
 		case part.Files[0].Partition != "" && !j.addsFolders():
 			return fmt.Errorf("%s would split %s, and a pipeline that writes that name again would then double its rows: "+
 				"give the files names that are used once, or choose a layout with no partition, buckets or --file-size", spec, part.Files[0].Location)

@@ -3,12 +3,14 @@ package maintain
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"floorplan/internal/layout"
 	"floorplan/internal/measure"
 	"floorplan/internal/progress"
 	"floorplan/internal/prune"
@@ -50,8 +52,10 @@ type Group struct {
 	SavedBytes float64 `json:"saved_bytes"`
 	Return     float64 `json:"return"`
 
-	files       []*file
-	table       *measure.Table
+	files []*file
+	table *measure.Table
+	// forecast is the files that the sketched layout would make.
+	sketched    layout.Layout
 	forecast    []measure.File
 	dailySaving float64
 	// net is the saving less the price, and less what is doubted.
@@ -99,7 +103,7 @@ func (c choice) totals() (bytes int64, dailySaving float64) {
 func (c chooser) choose(ctx context.Context) (choice, error) {
 	keys, err := keyColumns(c.record.Layout.Spec, c.table.Schema)
 	if err != nil {
-		return choice{}, err
+		return choice{}, fmt.Errorf("the table's layout %s no longer fits it (%w): `floorplan optimize` chooses another", c.record.Layout.Spec, err)
 	}
 	c.sketcher = newSketcher(c.table, filterColumns(c.coming, keys...), c.coming)
 	partitions := c.partitions()
@@ -128,7 +132,7 @@ func (c *chooser) partitions() [][]*file {
 	partitions := map[string][]*file{}
 	for i := range c.table.Files {
 		f := &file{File: &c.table.Files[i]}
-		if float64(c.deadRows[f.Location]) < wornDead*float64(f.Whole.Rows) {
+		if float64(f.DeadRows) < wornDead*float64(f.Whole.Rows) {
 			f.run = runOf[record.IDOf(f.Location, f.Size)]
 		}
 		if f.Whole.Rows > 0 && prune.MayMatch(c.where, f.Whole.Bounds) {
@@ -233,7 +237,7 @@ func (c *chooser) weigh(files []*file, scans []workload.Scan) (Group, error) {
 	g := Group{Partition: files[0].Partition, Files: len(files), Bytes: bytesOf(files), files: files, table: c.tableOf(files)}
 	scans = reaching(g.table, scans)
 	var err error
-	if g.forecast, err = c.forecast(g.table, scans); err != nil {
+	if g.sketched, g.forecast, err = c.forecast(g.table, scans); err != nil {
 		return g, err
 	}
 	var before, after float64

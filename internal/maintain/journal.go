@@ -21,36 +21,48 @@ type journal struct {
 	snapshot  *table.Snapshot
 	action    record.Action
 	predicted float64
-	// settles says that, once the run is done, nothing else would pay.
+	// settles says that nothing else would pay once all of the chosen files have been replaced.
 	settles bool
+	chosen  int
+	// tally is of the commits so far, and offered counts the one under way too.
+	tally, offered tally
+}
 
-	// done is the run's changes so far. gained is what they spare a query of the log, and saving one of the horizon.
+// tally is some of a run's changes. gained is what they spare a query of the log, and saving one of the horizon.
+type tally struct {
 	done           table.Change
 	gained, saving float64
 	ledger         record.Ledger
 }
 
-// note gives the record as it is once a change has been committed, after those noted before.
+// keep has a job store the record with each of its commits.
+func (j *journal) keep(job *apply.Job) { job.Record, job.Committed = j.note, j.committed }
+
+func (j *journal) committed() { j.tally = j.offered }
+
+// note gives the record as it is once a change has been committed, after those that were before.
 func (j *journal) note(ctx context.Context, change table.Change) ([]byte, error) {
-	j.done.Removed, j.done.Added = append(j.done.Removed, change.Removed...), append(j.done.Added, change.Added...)
+	j.offered = j.tally
+	t := &j.offered
+	t.done.Removed, t.done.Added = append(t.done.Removed, change.Removed...), append(t.done.Added, change.Added...)
 	if err := j.measure(ctx, change); err != nil {
 		return nil, err
 	}
 	entry := record.Entry{
 		At: time.Now().UTC().Truncate(time.Second), Action: j.action, Layout: j.record.Layout.Spec.String(),
-		Before: j.read, Predicted: j.predicted, Measured: j.read - j.gained, Saving: j.saving,
+		Before: j.read, Predicted: j.predicted, Measured: j.read - t.gained, Saving: t.saving,
 	}
-	for _, file := range j.done.Removed {
+	for _, file := range t.done.Removed {
 		entry.BytesRewritten += file.Size
 	}
-	next := j.record.Rewritten(j.snapshot, j.done)
-	j.ledger = next.Ledger.Add(entry, j.newDays, j.newDays*j.queriesPerDay(), j.Prices.Ratio(), j.lifeDays())
-	next.Ledger, next.Settled = j.ledger, ""
+	next := j.record.Rewritten(j.snapshot, t.done)
+	t.ledger = next.Ledger.Add(entry, j.newDays, j.newDays*j.queriesPerDay(), j.Prices.Ratio(), j.lifeDays())
+	next.Ledger, next.Settled = t.ledger, ""
 	if entry.BytesRewritten > 0 && j.unpruned > 0 {
 		next.FreshShare = entry.Measured / j.unpruned
 	}
-	if j.settles {
-		next.Settled = j.digest(record.Sizes(j.snapshot, j.done))
+	if j.settles && len(t.done.Removed) >= j.chosen {
+		next.Settled = j.digest(record.Sizes(j.snapshot, t.done))
 	}
 	return next.Encode()
 }
@@ -78,8 +90,8 @@ func (j *journal) measure(ctx context.Context, change table.Change) error {
 			removed = append(removed, file)
 		}
 	}
-	j.gained += perQuery(removed, j.logged, j.queriesPerDay()) - perQuery(added.Files, j.logged, j.queriesPerDay())
-	j.saving += perQuery(removed, j.coming, j.queriesPerDay()) - perQuery(added.Files, j.coming, j.queriesPerDay())
+	j.offered.gained += perQuery(removed, j.logged, j.queriesPerDay()) - perQuery(added.Files, j.logged, j.queriesPerDay())
+	j.offered.saving += perQuery(removed, j.coming, j.queriesPerDay()) - perQuery(added.Files, j.coming, j.queriesPerDay())
 	return nil
 }
 
@@ -114,6 +126,7 @@ func Recorded(ctx context.Context, t table.Table, job apply.Job, advice *advise.
 			j.predicted = n.read * advice.BytesAfter / advice.BytesBefore
 		}
 	}
-	job.Record = j.note
+	job.Finished = n.record.Resume(job.Stamp())
+	j.keep(&job)
 	return job, nil
 }

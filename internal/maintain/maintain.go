@@ -90,50 +90,36 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		return Result{}, err
 	}
 	result := job.result(n, d)
-	if job.Rewrite.DryRun {
-		return result, nil
-	}
 	j := journal{night: n, snapshot: job.Rewrite.Snapshot, action: result.Action, predicted: result.Predicted, settles: !d.deferred}
 	switch {
 	case len(d.groups) > 0:
-		var applied apply.Result
-		if applied, err = job.rewrite(ctx, &j, d.groups); job.Rewrite.Emit {
-			result.DryRun, result.SparkSQL = true, applied.SparkSQL
-			return result, err
+		applied, err := job.rewrite(ctx, &j, d.groups)
+		if result.DryRun, result.SparkSQL = job.Rewrite.DryRun || job.Rewrite.Emit, applied.SparkSQL; !result.DryRun {
+			result.BytesRewritten, result.Ledger, result.Measured = applied.BytesRead, j.tally.ledger, j.tally.ledger.Last().Measured
 		}
-		result.BytesRewritten = applied.BytesRead
+		return result, err
+	case job.Rewrite.DryRun:
 	case job.Rewrite.To == "" && (n.newDays > 0 || d.switched):
 		var change table.Change
 		if change.Record, err = j.note(ctx, change); err == nil {
 			err = replacement.Commit(ctx, change)
 		}
+		result.Ledger, result.Measured = j.offered.ledger, result.Before
 	default:
 		result.Measured = result.Before
-		return result, nil
 	}
-	result.Ledger, result.Measured = j.ledger, j.ledger.Last().Measured
 	return result, err
 }
 
 // survey reads the metadata that the policy needs.
 func (job Job) survey(ctx context.Context) (n *night, err error) {
 	snapshot := job.Rewrite.Snapshot
-	n = &night{Terms: job.orDefault(), budget: job.Rewrite.BudgetBytes, where: job.Rewrite.Where, usage: job.Usage, deadRows: map[string]int64{}}
+	n = &night{Terms: job.orDefault(), budget: job.Rewrite.BudgetBytes, where: job.Rewrite.Where, usage: job.Usage}
 	if n.record, err = record.Load(ctx, job.Table); err != nil {
 		return nil, err
 	}
 	if n.table, err = measure.Footers(ctx, snapshot.Schema, snapshot.Files); err != nil {
 		return nil, err
-	}
-	for _, file := range snapshot.Files {
-		if file.Deleted == nil {
-			continue
-		}
-		deleted, err := file.Deleted(ctx)
-		if err != nil {
-			return nil, err
-		}
-		n.deadRows[file.Location] = int64(deleted.GetCardinality())
 	}
 	n.observe(time.Now())
 	return n, nil
@@ -144,6 +130,9 @@ func (job Job) plan(ctx context.Context, n *night) (d decision, err error) {
 	stated := job.Rewrite.Plan.Layout.Spec
 	switch {
 	case stated.Kind != "" && (!n.record.Exists() || stated.String() != n.record.Layout.Spec.String()):
+		if _, err := keyColumns(stated, n.table.Schema); err != nil {
+			return d, fmt.Errorf("layout %s: %w", stated, err)
+		}
 		return job.take(ctx, n, plan.Table{Layout: layout.Layout{Spec: stated}, Sizes: n.record.Sizes, Bloom: n.record.Bloom})
 	case !n.record.Exists():
 		return job.takeAdvice(ctx, n)
@@ -153,7 +142,9 @@ func (job Job) plan(ctx context.Context, n *night) (d decision, err error) {
 	if err := job.checkRivals(ctx, n); err != nil {
 		return d, err
 	}
-	job.resize(n)
+	if job.resize(n); n.record.Mix == nil { // the user chose the layout, for queries like tonight's
+		n.record.Mix = mixOf(n.table.Schema, n.logged)
+	}
 	if d, err = n.decide(ctx); err != nil || !d.drift.due() {
 		return d, err
 	}
@@ -208,11 +199,16 @@ func (job Job) checkRivals(ctx context.Context, n *night) error {
 		return nil
 	}
 	history, err := job.Table.History(ctx)
+	var replaced int64
 	for _, event := range slices.Backward(history) {
 		if event.Ours {
 			break
 		}
-		if event.Rewrite && event.FilesRemoved > 0 {
+		if event.Rewrite {
+			replaced += max(event.BytesRemoved, event.BytesAdded)
+		}
+		// Compacting a few small files is no rivalry, whatever other writers have undone.
+		if float64(replaced) > rivalWear*float64(n.table.Size().Bytes) {
 			return fmt.Errorf("%w: %s by %s at %s replaced %s; turn it off for this table, then run once with --resume", ErrRival,
 				event.Operation, cmp.Or(event.Writer, "an unnamed writer"), event.Time.UTC().Format(time.RFC3339), phrase.Plural(event.FilesRemoved, "file"))
 		}
@@ -243,17 +239,21 @@ func (job Job) result(n *night, d decision) Result {
 	return result
 }
 
-// rewrite carries the choice out, and gives the bytes that it replaced.
+// rewrite carries the choice out. A dry run meets the same refusals, with the forecast's layouts.
 func (job Job) rewrite(ctx context.Context, j *journal, groups []Group) (apply.Result, error) {
 	rewrite, kept := job.Rewrite, j.record
 	rewrite.Plan = plan.TableFor(rewrite.Snapshot, kept.Layout, kept.Sizes)
-	rewrite.Plan.Bloom, rewrite.Compression, rewrite.Record = kept.Bloom, kept.Compression, j.note
+	rewrite.Plan.Bloom, rewrite.Compression, rewrite.Footers = kept.Bloom, kept.Compression, j.table
+	j.record.Resume("")
+	j.keep(&rewrite)
 	for _, g := range groups {
-		fitted, err := j.fitToData(ctx, g.table, j.daysUntilMerged(g))
-		if err != nil {
-			return apply.Result{}, err
+		group := apply.Group{Layout: g.sketched}
+		if j.chosen += g.Files; !rewrite.DryRun {
+			var err error
+			if group.Layout, err = j.fitToData(ctx, g.table, j.daysUntilMerged(g)); err != nil {
+				return apply.Result{}, err
+			}
 		}
-		group := apply.Group{Layout: fitted}
 		for _, file := range g.table.Files {
 			group.Files = append(group.Files, file.File)
 		}

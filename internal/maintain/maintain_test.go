@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"floorplan/internal/apply"
 	"floorplan/internal/demo"
 	"floorplan/internal/layout"
 	"floorplan/internal/measure"
@@ -222,12 +223,95 @@ func (t withHistory) History(context.Context) ([]table.Event, error) { return t.
 func TestAnotherOptimizerIsNamed(t *testing.T) {
 	l := sortedLake(t, ".")
 	l.scramble(11)
-	rival := withHistory{l.table(), []table.Event{{Rewrite: true, Ours: true}, {Operation: "OPTIMIZE", Writer: "nightly-compactor", Rewrite: true, FilesRemoved: 1}}}
+	compacting := func(bytes int64) table.Table {
+		return withHistory{l.table(), []table.Event{{Rewrite: true, Ours: true}, {Operation: "OPTIMIZE", Writer: "nightly-compactor", Rewrite: true, BytesRemoved: bytes}}}
+	}
+	rival := compacting(l.footers().Size().Bytes)
 	job := Job{Table: rival, Rewrite: l.rewrite(), Usage: l.log(byTenant, 11, busyDay)}
+	if result := l.maintain(job.Usage, dryRun, func(job *Job) { job.Table = compacting(1000) }); result.Action != record.Restored {
+		t.Errorf("beside a compaction of small files, got %+v", result)
+	}
 	if _, err := Run(t.Context(), job); !errors.Is(err, ErrRival) || !strings.Contains(err.Error(), "OPTIMIZE by nightly-compactor") {
 		t.Errorf("got %v", err)
 	}
 	if result := l.maintain(job.Usage, func(job *Job) { job.Table, job.Resume = rival, true }); result.Action != record.Restored {
 		t.Errorf("resumed, got %+v", result)
+	}
+}
+
+func TestOneBackfillDoesNotShortenTheHorizon(t *testing.T) {
+	l := sortedLake(t, ".")
+	l.scramble(11)
+	for day := 11; day < 14; day++ {
+		l.add(fmt.Sprintf("day-%d.parquet", day), demo.Events(day-1, 1, smallDay))
+		if result := l.maintain(l.log(byTenant, day, busyDay)); result.HorizonDays != DefaultHorizonDays {
+			t.Errorf("day %d: the horizon is %.1f days", day, result.HorizonDays)
+		}
+	}
+}
+
+// apply lays the lake out as `floorplan apply` does.
+func (l *lake) apply(spec string, budget int64) apply.Result {
+	job := l.rewrite()
+	job.Plan.Layout.Spec, job.BudgetBytes = must(layout.Parse(spec)), budget
+	result := must(apply.Run(l.Context(), must(Recorded(l.Context(), l.table(), job, nil, Terms{}))))
+	l.moveTo(job.To)
+	return result
+}
+
+func TestTheUsersOwnLayoutIsKept(t *testing.T) {
+	for spec, audiences := range map[string][]demo.Audience{"sort(tenant)": {byOrder, byOrder}, "bucket(4, tenant)": {byTenant, byOrder, byOrder}} {
+		l := newLake(t, smallGroup)
+		l.add("first.parquet", demo.Events(0, 10, smallDay))
+		l.apply(spec, 0)
+		for day, audience := range audiences {
+			l.add(fmt.Sprintf("day-%d.parquet", day), demo.Events(10+day, 1, smallDay))
+			if result := l.maintain(l.log(audience, 11+day, busyDay)); result.Layout.String() != spec || result.Drift != nil {
+				t.Errorf("%s: on day %d, got %+v", spec, day, result)
+			}
+		}
+	}
+}
+
+func TestABudgetGoesOnWhereNamesAreKept(t *testing.T) {
+	l := newLake(t, smallGroup)
+	var size int64
+	for day := range 3 {
+		size = l.add(fmt.Sprintf("day=%d/data_0.parquet", day), demo.Events(day, 1, smallDay))
+	}
+	var rewritten []int
+	for range 4 {
+		rewritten = append(rewritten, l.apply("sort(tenant)", size*5/4).FilesRead)
+	}
+	if !slices.Equal(rewritten, []int{1, 1, 1, 0}) {
+		t.Errorf("four runs rewrote %v files", rewritten)
+	}
+}
+
+func TestADryRunMeetsTheRealRunsRefusal(t *testing.T) {
+	l := newLake(t, smallGroup)
+	l.add("region=eu/data_0.parquet", demo.Events(0, 10, smallDay))
+	job := Job{Table: l.table(), Rewrite: l.rewrite(), Usage: l.log(byTenant, 10, busyDay)}
+	dryRun(&job)
+	keeping("bucket(4, tenant)")(&job)
+	if _, err := Run(t.Context(), job); err == nil || !strings.Contains(err.Error(), "would split") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A run that stops after its first commit must leave the next one something to do.
+func TestOnlyTheLastCommitSettlesATable(t *testing.T) {
+	l := sortedLake(t, "region=eu", "region=us")
+	job := Job{Table: l.table(), Rewrite: l.rewrite(), Usage: l.log(byTenant, 11, busyDay)}
+	files := job.Rewrite.Snapshot.Files
+	j := journal{night: must(job.survey(t.Context())), snapshot: job.Rewrite.Snapshot, settles: true, chosen: len(files)}
+	settled := func(file int) bool {
+		return must(record.Decode(must(j.note(t.Context(), table.Change{Removed: files[file : file+1]})))).Settled != ""
+	}
+	if settled(0) || settled(1) {
+		t.Error("settled by one commit of two")
+	}
+	if j.committed(); !settled(0) {
+		t.Error("not settled by both commits")
 	}
 }

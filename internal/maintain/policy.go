@@ -47,11 +47,10 @@ type Terms struct {
 type night struct {
 	Terms
 	// budget, unless zero, is the most bytes to rewrite, and where says which files may be.
-	budget   int64
-	where    predicate.Filter
-	table    *measure.Table
-	deadRows map[string]int64
-	usage    workload.Usage
+	budget int64
+	where  predicate.Filter
+	table  *measure.Table
+	usage  workload.Usage
 	// record is as it will be stored, and earlier is its Watch as it was found.
 	record  record.Record
 	earlier record.Watch
@@ -82,8 +81,13 @@ func (n *night) observe(now time.Time) {
 	n.record.Log, n.record.LogEnd, n.record.Rows = digestLog(n.usage), n.usage.Last, n.table.Size().Rows
 	n.passedDays, n.newDays = n.daysSinceLastRun(now)
 	if n.worn = n.wornShare(); n.worn > 0 || n.newDays > 0 {
-		days := max(n.newDays, 1)
-		n.record.WearPerDay += (n.worn/days - n.record.WearPerDay) * (1 - math.Pow(0.5, days))
+		// Wear counts only once it has been seen twice running, so that one backfill does not stop the upkeep.
+		days, rate := max(n.newDays, 1), 0.0
+		if n.earlier.Worn || n.earlier.WearPerDay*n.HorizonDays > 1 {
+			rate = n.worn / days
+		}
+		n.record.WearPerDay += (rate - n.record.WearPerDay) * (1 - math.Pow(0.5, days))
+		n.record.Worn = n.worn > 0
 	}
 }
 
@@ -125,10 +129,9 @@ func (n *night) wornShare() float64 {
 	return float64(gone) / float64(all) * max(1-n.earlier.FreshShare*n.unpruned/n.read, 0)
 }
 
-// lifeDays is how much of the horizon a new order can be expected to last. Wear counts only once it
-// has been seen twice running, so that one backfill does not stop the upkeep.
+// lifeDays is how much of the horizon a new order can be expected to last.
 func (n *night) lifeDays() float64 {
-	wear := min(n.earlier.WearPerDay, n.record.WearPerDay)
+	wear := n.record.WearPerDay
 	if wear <= 0 {
 		return n.HorizonDays
 	}
@@ -155,8 +158,9 @@ type Drift struct {
 func (d *Drift) due() bool { return d != nil && d.Lost >= d.SwitchCost }
 
 // weighDrift gives nil unless the log has changed and a switch would pay. upkeep is the choice without one.
+// Buckets stay, since a catalog declares them and joins rely on them.
 func (n *night) weighDrift(ctx context.Context, upkeep choice) (*Drift, error) {
-	if n.KeepLayout || !n.record.Layout.Spec.IsNone() && moved(n.record.Mix, mixOf(n.table.Schema, n.logged)) < driftMix {
+	if spec := n.record.Layout.Spec; n.KeepLayout || spec.Kind == layout.Bucket || !spec.IsNone() && moved(n.record.Mix, mixOf(n.table.Schema, n.logged)) < driftMix {
 		return nil, nil
 	}
 	afresh := n.chooser()
@@ -224,7 +228,7 @@ func (n *night) digest(files map[record.FileID]int64) string {
 	}
 	for _, f := range n.table.Files {
 		if files[record.IDOf(f.Location, f.Size)] > 0 {
-			sum += uint64(n.deadRows[f.Location]) << 32
+			sum += uint64(f.DeadRows) << 32
 		}
 	}
 	terms := fmt.Sprint(sum, n.record.Log, digestFilter(n.where), n.Engine.Name, n.Prices.Ratio(), n.HorizonDays, n.LogDays, n.KeepLayout)

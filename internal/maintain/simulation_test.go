@@ -75,7 +75,7 @@ func (l *lake) read(usage workload.Usage) float64 {
 }
 
 func (l *lake) rewrite() apply.Job {
-	job := apply.Job{Snapshot: l.snapshot(), To: filepath.Join(l.TempDir(), "events")}
+	job := apply.Job{Snapshot: l.snapshot(), Store: storage.Disk{}, To: filepath.Join(l.TempDir(), "events")}
 	job.Plan.Sizes.GroupRows = l.groupRows
 	return job
 }

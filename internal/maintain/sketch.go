@@ -1,7 +1,6 @@
 package maintain
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
@@ -102,14 +101,14 @@ func between(random *rand.Rand, least, most value.Value) value.Value {
 }
 
 // forecast gives the files that a rewrite of some would make, as far as statistics show them.
-func (c *chooser) forecast(group *measure.Table, scans []workload.Scan) ([]measure.File, error) {
+func (c *chooser) forecast(group *measure.Table, scans []workload.Scan) (layout.Layout, []measure.File, error) {
 	var deadRows int64
 	for _, f := range group.Files {
-		deadRows += c.deadRows[f.Location]
+		deadRows += f.DeadRows
 	}
 	rows, sizes := group.Size().Rows, c.record.Sizes
 	if rows <= deadRows {
-		return nil, nil
+		return layout.Layout{Spec: layout.Spec{Kind: layout.None}}, nil, nil
 	}
 	sketchRows := min(max(sketchRowsPerUnit*rows/sizes.GroupRows, minSketchRows), maxSketchRows)
 	problem := search.Problem{
@@ -118,14 +117,14 @@ func (c *chooser) forecast(group *measure.Table, scans []workload.Scan) ([]measu
 	}
 	fitted, err := fit(c.record.Layout, problem)
 	if err != nil {
-		return nil, err
+		return fitted, nil, err
 	}
 	units, err := search.Simulate(problem.Sample, fitted, sizes.GroupRows, problem.RowBytes)
 	var made []measure.File
 	for chunk := range slices.Chunk(units, max(1, int(int64(len(units))*min(sizes.FileRows, rows)/rows))) {
 		made = append(made, measure.NewFile(table.File{}, group.Schema, chunk))
 	}
-	return made, err
+	return fitted, made, err
 }
 
 // fit gives a recorded layout the cuts or the quantiles that suit one group of files.
@@ -144,16 +143,13 @@ func fit(recorded layout.Layout, problem search.Problem) (layout.Layout, error) 
 
 // keyColumns lists the columns that a layout names.
 func keyColumns(spec layout.Spec, columns schema.Schema) ([]int, error) {
-	paths := slices.Clone(spec.Columns)
-	if spec.Partition != nil {
-		paths = append(paths, spec.Partition.Column)
-	}
-	keys := make([]int, len(paths))
-	for i, path := range paths {
-		var err error
-		if keys[i], err = columns.Key(path); err != nil {
-			return nil, fmt.Errorf("the table's layout %s no longer fits it (%w): `floorplan optimize` chooses another", spec, err)
+	var keys []int
+	for _, path := range spec.Named() {
+		key, err := columns.Key(path)
+		if err != nil {
+			return nil, err
 		}
+		keys = append(keys, key)
 	}
 	return keys, nil
 }

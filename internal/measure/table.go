@@ -120,6 +120,15 @@ func absorb(whole, part *table.Unit) {
 	whole.Rows += part.Rows
 }
 
+// ByLocation indexes the files.
+func (t *Table) ByLocation() map[string]*File {
+	files := make(map[string]*File, len(t.Files))
+	for i := range t.Files {
+		files[t.Files[i].Location] = &t.Files[i]
+	}
+	return files
+}
+
 // Units lists every row group, in storage order.
 func (t *Table) Units() []table.Unit {
 	var units []table.Unit

@@ -29,9 +29,12 @@ type Record struct {
 	FileBytes   int64         `json:"file_bytes,omitempty"`
 	Compression string        `json:"compression,omitempty"`
 	// Runs lists, for each rewrite in this layout, the files that it made.
-	Runs   []Run `json:"runs,omitempty"`
-	Watch  `json:"watch,omitzero"`
-	Ledger Ledger `json:"ledger"`
+	Runs []Run `json:"runs,omitempty"`
+	// Stamped lists the files that jobs with Stamp have laid out, but under names that cannot say so.
+	Stamp   table.Stamp `json:"stamp,omitempty"`
+	Stamped Run         `json:"stamped,omitempty"`
+	Watch   `json:"watch,omitzero"`
+	Ledger  Ledger `json:"ledger"`
 }
 
 // Watch is what one run of maintain tells the next.
@@ -46,8 +49,10 @@ type Watch struct {
 	FreshShare float64 `json:"fresh_share,omitempty"`
 	// Witnesses are the sizes of a few of the table's files. Those that vanish show how fast writers
 	// replace files, and WearPerDay is the share of the order that they have lately undone in a day.
+	// Worn says that the last run saw some of that.
 	Witnesses  map[FileID]int64 `json:"witnesses,omitempty"`
 	WearPerDay float64          `json:"wear_per_day,omitempty"`
+	Worn       bool             `json:"worn,omitempty"`
 	// Rows is the table's size, by which the next run tells new rows from those that writers have only moved.
 	Rows int64 `json:"rows,omitempty"`
 	// Log is a digest of the last log, and LogEnd its last time, so that no query counts twice.

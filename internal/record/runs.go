@@ -55,16 +55,37 @@ func (r Record) RunOf() map[FileID]int {
 	return runOf
 }
 
+// Resume starts a job with a stamp, and tells which of Stamped that job has already laid out.
+func (r *Record) Resume(stamp table.Stamp) (finished func(table.File) bool) {
+	if stamp != r.Stamp {
+		r.Stamp, r.Stamped = stamp, nil
+	}
+	ids := slices.Sorted(slices.Values(r.Stamped))
+	return func(file table.File) bool {
+		_, found := slices.BinarySearch(ids, IDOf(file.Location, file.Size))
+		return found
+	}
+}
+
 // Rewritten is the record once a rewrite has swapped some of a snapshot's files for a new run.
 func (r Record) Rewritten(snapshot *table.Snapshot, change table.Change) Record {
 	sizes := Sizes(snapshot, change)
+	left := func(run Run) Run {
+		return slices.DeleteFunc(slices.Clone(run), func(id FileID) bool { return sizes[id] == 0 })
+	}
 	var runs []Run
 	for _, run := range r.Runs {
-		runs = append(runs, slices.DeleteFunc(slices.Clone(run), func(id FileID) bool { return sizes[id] == 0 }))
+		runs = append(runs, left(run))
 	}
 	var made Run
+	r.Stamped = left(r.Stamped)
 	for _, file := range change.Added {
-		made = append(made, IDOf(file.Location, file.Size))
+		if file.Place.Name != "" && r.Stamp != "" {
+			r.Stamped = append(r.Stamped, IDOf(file.Location, file.Size))
+		}
+		if !file.Place.AsItWas {
+			made = append(made, IDOf(file.Location, file.Size))
+		}
 	}
 	r.Runs = slices.DeleteFunc(append(runs, made), func(run Run) bool { return len(run) == 0 })
 

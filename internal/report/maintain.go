@@ -19,7 +19,7 @@ func Maintained(t *Text, r maintain.Result) {
 		paragraph(t.Line, "", "", "The queries have changed. A new layout would save "+phrase.Bytes(r.Drift.DailyLoss)+" a day; "+
 			phrase.Bytes(r.Drift.Lost)+" has been lost so far, and the switch comes when that reaches its price, "+phrase.Bytes(r.Drift.SwitchCost)+" of scans.")
 	}
-	if r.Deferred {
+	if r.Deferred && len(r.Groups) > 0 {
 		t.Line("The budget kept some files out. The next run goes on from there.")
 	}
 	if len(r.Groups) > 0 {
@@ -54,9 +54,11 @@ func upkeepVerdict(r maintain.Result) string {
 		return did + ", in a new layout: " + r.Layout.String() + "."
 	case record.Stopped:
 		return "Upkeep of " + r.Table + " is stopped: writes now undo an order in about " + phrase.Plural(r.HorizonDays, "day") + ", before it has paid for itself."
-	default:
-		return "Nothing to rewrite in " + r.Table + ": no files would pay back within " + phrase.Plural(r.HorizonDays, "day") + "."
 	}
+	if r.Deferred {
+		return "Nothing was rewritten in " + r.Table + ": the files that may pay are larger than the budget. Raise --budget."
+	}
+	return "Nothing to rewrite in " + r.Table + ": no files would pay back within " + phrase.Plural(r.HorizonDays, "day") + "."
 }
 
 func upkeepGroups(t *Text, r maintain.Result) {

@@ -28,9 +28,12 @@ func StampOf(asked []byte) Stamp {
 	return Stamp(strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:stampLength]))
 }
 
-// Marks reports whether a run with this stamp wrote a file.
+// asItWasEnding ends the name of a file that is not in its run's layout.
+const asItWasEnding = ".copied.parquet"
+
+// Marks reports whether a run with this stamp laid a file out.
 func (s Stamp) Marks(location string) bool {
-	return s != "" && strings.HasPrefix(RunOf(location), string(s))
+	return s != "" && strings.HasPrefix(RunOf(location), string(s)) && !strings.HasSuffix(location, asItWasEnding)
 }
 
 // NewRunID makes an id that no other run has.
@@ -68,6 +71,8 @@ func (p Place) name(run string, bucketed bool) string {
 	switch {
 	case p.Name != "":
 		return p.Name
+	case p.AsItWas:
+		return stem + asItWasEnding
 	case bucketed:
 		return fmt.Sprintf("%s_%05d.c000.parquet", stem, p.Bucket)
 	}

@@ -80,6 +80,8 @@ type Place struct {
 	Bucket int
 	// Name, when set, is the name that the file must have in a plain folder.
 	Name string
+	// AsItWas marks a file of a copy whose rows were only carried over, and are not in the layout.
+	AsItWas bool
 }
 
 // PlaceOf begins the Place of a part's nth new file, whose rows have some values of a layout's fences.

@@ -20,6 +20,8 @@ const OwnFolder = "_floorplan"
 
 const (
 	heldPrefix = "held-"
+	// nameSeparator parts the names in a note. No name can hold it.
+	nameSeparator = "/"
 	// wholeMark says that a run's folder has lost none of its notes. It is the first thing removed.
 	wholeMark = "whole"
 )
@@ -111,7 +113,7 @@ func (s *Staging) sweep(ctx context.Context, run string) error {
 			if err != nil {
 				return err
 			}
-			for name := range strings.FieldsSeq(string(note)) {
+			for name := range strings.SplitSeq(string(note), nameSeparator) {
 				held[name] = true
 			}
 		} else if RunOf(name) == run {
@@ -174,7 +176,10 @@ func (s *Staging) Copy(ctx context.Context, from, path string) error {
 	if err != nil {
 		return err
 	}
-	return s.store.Copy(ctx, from, location)
+	if err := s.store.Copy(ctx, from, location); err != nil {
+		return err
+	}
+	return storage.Restrict(location, from)
 }
 
 // Finish is Close for a new table: it keeps all that was staged, and makes sure that it is still there.
@@ -204,7 +209,14 @@ func (s *Staging) Create(ctx context.Context, place Place) (Staged, storage.Writ
 		return Staged{}, nil, err
 	}
 	writer, err := s.store.Create(ctx, staged.Location)
-	return staged, writer, err
+	if err != nil {
+		return Staged{}, nil, err
+	}
+	if err := storage.Restrict(staged.Location, place.Like.Location); err != nil {
+		writer.Abort()
+		return Staged{}, nil, err
+	}
+	return staged, writer, nil
 }
 
 // Scratch implements Replacement.
@@ -218,7 +230,10 @@ func (s *Staging) Adopt(ctx context.Context, location string, place Place) (Stag
 	if err != nil {
 		return Staged{}, err
 	}
-	return staged, s.store.Rename(ctx, location, staged.Location)
+	if err := s.store.Rename(ctx, location, staged.Location); err != nil {
+		return Staged{}, err
+	}
+	return staged, storage.Restrict(staged.Location, place.Like.Location)
 }
 
 // Uncommitted marks an error after which it is certain that nothing was published.
@@ -241,7 +256,7 @@ func (s *Staging) Offer(ctx context.Context, files []Staged, commit func() error
 		_, names[i] = storage.Split(file.Location)
 	}
 	note := storage.Join(s.runFolder(s.Run), heldPrefix+names[0])
-	if err := s.store.Put(ctx, note, []byte(strings.Join(names, "\n"))); err != nil {
+	if err := s.store.Put(ctx, note, []byte(strings.Join(names, nameSeparator))); err != nil {
 		return err
 	}
 	err := commit()

@@ -45,3 +45,22 @@ func TestAKillWhileClearingUpCostsNoCommittedFile(t *testing.T) {
 		t.Errorf("the table's folder holds %v (%v), want its one committed file", left, err)
 	}
 }
+
+func TestACommittedFileWithSpacesInItsNameOutlivesACrash(t *testing.T) {
+	ctx, root, flat := t.Context(), t.TempDir(), func(Place) (string, error) { return "", nil }
+	crashed := NewStaging(storage.Disk{}, root, Intent{}, flat)
+	staged, writer, err := crashed.Create(ctx, Place{Name: "part-0-0-" + crashed.Run + ".sales 2026.parquet"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(writer.Close(), crashed.Offer(ctx, []Staged{staged}, func() error { return nil }), crashed.claim.Close()); err != nil {
+		t.Fatal(err)
+	}
+	next := NewStaging(storage.Disk{}, root, Intent{}, flat)
+	if err := errors.Join(next.Start(ctx), next.Close(ctx)); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := (storage.Disk{}).List(ctx, root); err != nil || len(left) != 1 || left[0].Location != staged.Location {
+		t.Errorf("the table's folder holds %v (%v), want its one committed file", left, err)
+	}
+}

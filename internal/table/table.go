@@ -35,8 +35,6 @@ type Snapshot struct {
 	Files []File
 	// Location is the folder that holds the table.
 	Location string
-	// Properties are the format's own table properties.
-	Properties map[string]string
 	// Statistics, by schema index, says what File.Bounds will keep of a new file. It is nil where
 	// the format keeps none.
 	Statistics []Statistics
@@ -54,6 +52,8 @@ type File struct {
 	Modified time.Time
 	// Rows counts deleted rows too. It is the format's own figure, or -1 where it keeps none.
 	Rows int64
+	// DeadRows is what the format's metadata suggests of the size of Deleted. It may be far off.
+	DeadRows int64
 	// Partition is equal for files whose rows may share a file, and reads as key=value/key=value.
 	Partition string
 	// Constants holds the value, or value.Null, of each schema.Column.Partition column, by index.

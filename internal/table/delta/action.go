@@ -51,8 +51,10 @@ func (c *commitInfo) UnmarshalJSON(data []byte) error {
 }
 
 type metadata struct {
-	ID     string `json:"id"`
-	Format struct {
+	ID          string `json:"id"`
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	Format      struct {
 		Provider string   `json:"provider"`
 		Options  struct{} `json:"options"`
 	} `json:"format"`

@@ -157,6 +157,7 @@ func (c *checkpointRows) definitions() []action {
 		readerFeatures = c.lists("protocol", "readerFeatures")
 		writerFeatures = c.lists("protocol", "writerFeatures")
 		id, fields     = c.field("metaData", "id"), c.field("metaData", "schemaString")
+		name, about    = c.field("metaData", "name"), c.field("metaData", "description")
 		partitions     = c.lists("metaData", "partitionColumns")
 		configuration  = c.maps("metaData", "configuration")
 		sidecar        = c.field("sidecar", "path")
@@ -169,7 +170,10 @@ func (c *checkpointRows) definitions() []action {
 				int(reader.number(row)), int(writer.number(row)), readerFeatures(row), writerFeatures(row),
 			}})
 		case !id.IsNull(row):
-			m := &metadata{ID: id.text(row), SchemaString: fields.text(row), PartitionColumns: partitions(row), Configuration: map[string]string{}}
+			m := &metadata{
+				ID: id.text(row), Name: name.text(row), Description: about.text(row),
+				SchemaString: fields.text(row), PartitionColumns: partitions(row), Configuration: map[string]string{},
+			}
 			for key, text := range configuration(row) {
 				if text != nil {
 					m.Configuration[key] = *text

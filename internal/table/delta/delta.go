@@ -67,7 +67,7 @@ func (t *Table) Snapshot(ctx context.Context) (*table.Snapshot, error) {
 	_, name := storage.Split(t.root)
 	v := &view{state: s, partitions: partitions, adds: map[string]*fileAction{}, Snapshot: &table.Snapshot{
 		Format: table.Delta, Name: name, Identity: s.metadata.ID, Version: strconv.FormatInt(s.version, 10), Location: t.root,
-		Schema: columns, Properties: s.metadata.Configuration, Statistics: s.metadata.statistics(columns),
+		Schema: columns, Statistics: s.metadata.statistics(columns),
 	}}
 	v.Native = v.native()
 	for key, add := range s.files {
@@ -107,6 +107,7 @@ func (t *Table) fileOf(v *view, location string, add *fileAction) (table.File, e
 		file.Constants[i], file.Bounds[i] = constant, value.BoundsOf(constant)
 	}
 	if add.Vector != nil {
+		file.DeadRows = add.Vector.Cardinality
 		file.Deleted = func(ctx context.Context) (*roaring64.Bitmap, error) {
 			rows, err := t.deletedRows(ctx, add.Vector)
 			if err != nil {

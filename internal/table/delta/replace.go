@@ -37,7 +37,7 @@ func (t *Table) begin(ctx context.Context, v *view, intent table.Intent) (table.
 	if err := v.protocol.checkWritable(); err != nil {
 		return nil, err
 	}
-	destination, err := folder.NewDestination(ctx, t.store, intent, t.root, v.placeFolder)
+	destination, err := folder.NewDestination(ctx, t.store, intent, folder.Source{Folder: t.root}, v.placeFolder)
 	if err != nil {
 		return nil, err
 	}

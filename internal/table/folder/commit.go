@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,10 +30,8 @@ func (t *Table) begin(ctx context.Context, read listing, snapshot *table.Snapsho
 	if intent.To == "" {
 		return nil, errors.New("plain Parquet has no atomic commit, so it is never changed in place: give --to a new folder")
 	}
-	var source string
-	if relative, ok := storage.Below(resolve(read.root), resolve(intent.To)+"/part.parquet"); ok && read.reaches(relative) {
-		source = read.root
-	}
+	relative, within := storage.Below(resolve(read.root), resolve(intent.To)+"/part.parquet")
+	source := Source{Folder: read.root, Partial: !within || !read.reaches(relative)}
 	if err := t.checkLeftOut(ctx, read); err != nil {
 		return nil, err
 	}
@@ -82,7 +79,7 @@ func (t *Table) enclosingTable(ctx context.Context, folder string) string {
 	return ""
 }
 
-func plainDestination(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent, source string,
+func plainDestination(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent, source Source,
 	partitionOf func(table.File) string) (d *Destination, deeper bool, err error) {
 	periodOf, err := periodNamer(snapshot, intent)
 	if err != nil {
@@ -157,7 +154,7 @@ type export struct {
 // Export is Snapshot.Begin, with Intent.To, for a format whose copy is plain Parquet. Every file must
 // be rewritten, since its deletes and its column mapping are kept outside it.
 func Export(ctx context.Context, store storage.Store, snapshot *table.Snapshot, intent table.Intent) (table.Replacement, error) {
-	d, _, err := plainDestination(ctx, store, snapshot, intent, snapshot.Location, func(like table.File) string { return FoldersOf(snapshot.Schema, like) })
+	d, _, err := plainDestination(ctx, store, snapshot, intent, Source{Folder: snapshot.Location}, func(like table.File) string { return FoldersOf(snapshot.Schema, like) })
 	if err != nil {
 		return nil, err
 	}
@@ -173,27 +170,3 @@ func (e *export) Commit(ctx context.Context, change table.Change) error {
 
 // ErrPartialCopy refuses a copy of an Iceberg or Delta table in which some files were not rewritten.
 var ErrPartialCopy = errors.New("a copy of an Iceberg or Delta table must rewrite every file")
-
-// reusedName matches what DuckDB, Arrow, Polars, Dask and Hive call a partition's file, every time they write it.
-var reusedName = regexp.MustCompile(`^(data(_0)?|part[-.]0|0+(_0)?)(\.[a-z]+)*$`)
-
-// ReusedNames finds, by partition, each only file that a pipeline is likely to write again under
-// the same name. Were its rows in a file of another name, they would then be there twice.
-func ReusedNames(snapshot *table.Snapshot) map[string]string {
-	names, uses := map[string]string{}, map[string]int{}
-	if snapshot.Format != table.Parquet {
-		return names
-	}
-	for partition := range table.Partitions(snapshot.Files) {
-		if _, name := storage.Split(partition[0].Location); len(partition) == 1 {
-			names[partition[0].Partition] = name
-			uses[name]++
-		}
-	}
-	for partition, name := range names {
-		if uses[name] < 2 && !reusedName.MatchString(name) {
-			delete(names, partition)
-		}
-	}
-	return names
-}

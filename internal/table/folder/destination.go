@@ -26,17 +26,23 @@ type Destination struct {
 	// Draft is the folder that is being written.
 	Draft string
 
-	store storage.Store
-	to    string
-	claim io.Closer
+	store      storage.Store
+	source, to string
+	claim      io.Closer
 	// published is also set when the outcome is unknown.
 	published bool
 }
 
+// Source is the folder of a table that is copied. A Partial table, such as a file or a glob, would not take in the copy.
+type Source struct {
+	Folder  string
+	Partial bool
+}
+
 // NewDestination checks that Intent.To is free, and that it is no part of the source.
-func NewDestination(ctx context.Context, store storage.Store, intent table.Intent, source string, folderOf func(table.Place) (string, error)) (*Destination, error) {
-	d := &Destination{store: store, to: resolve(intent.To)}
-	if _, within := storage.Below(resolve(source), d.to+"/"); within && source != "" {
+func NewDestination(ctx context.Context, store storage.Store, intent table.Intent, source Source, folderOf func(table.Place) (string, error)) (*Destination, error) {
+	d := &Destination{store: store, source: source.Folder, to: resolve(intent.To)}
+	if _, within := storage.Below(resolve(source.Folder), d.to+"/"); within && !source.Partial {
 		return nil, fmt.Errorf("%s lies within the table, which would then hold every row twice: choose a folder outside it", intent.To)
 	}
 	if err := d.checkEmpty(ctx); err != nil {
@@ -109,6 +115,9 @@ func (d *Destination) prepare(ctx context.Context) (err error) {
 		}
 	}
 	if d.claim, err = storage.Claim(d.Draft); err != nil {
+		return err
+	}
+	if err := storage.Restrict(d.Draft, d.source); err != nil {
 		return err
 	}
 	return d.checkReplaceable(ctx)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -221,5 +222,26 @@ func BenchmarkSnapshotOf10000Files(b *testing.B) {
 	root := lake(b, files...)
 	for b.Loop() {
 		snapshotAt(b, root)
+	}
+}
+
+func TestACopyIsNoMoreOpenThanItsSource(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file has no mode of its own there")
+	}
+	root := lake(t, "k=1/a.parquet", "k=2/b.parquet")
+	must(t, errors.Join(os.Chmod(root, 0o700), os.Chmod(root+"/k=1/a.parquet", 0o600), os.Chmod(root+"/k=2/b.parquet", 0o600)))
+	job := tabletest.JobFor(t, snapshotAt(t, root), "sort(value)")
+	job.To, job.BudgetBytes = filepath.Join(t.TempDir(), "new"), job.Snapshot.Files[0].Size
+	_, err := apply.Run(t.Context(), job)
+	must(t, err)
+	locations := []string{job.To}
+	for _, file := range snapshotAt(t, job.To).Files {
+		locations = append(locations, file.Location)
+	}
+	for _, location := range locations {
+		if info, err := os.Stat(location); err != nil || info.Mode()&0o077 != 0 {
+			t.Errorf("%s is open to others: %v (%v)", location, info, err)
+		}
 	}
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -47,6 +50,31 @@ func (c *cache[V]) get(path string, read func() (V, error)) (V, error) {
 		s.filled = err == nil
 	}
 	return s.value, err
+}
+
+// deadRows guesses at each file's deleted rows without reading any. A delete file's are shared
+// among the data files that it applies to, by their size.
+func (files liveFiles) deadRows() map[string]int64 {
+	reach := map[string]float64{}
+	for _, task := range files {
+		for _, file := range slices.Concat(task.DeleteFiles, task.EqualityDeleteFiles) {
+			reach[file.FilePath()] += float64(task.File.Count())
+		}
+	}
+	dead := map[string]int64{}
+	for location, task := range files {
+		var rows float64
+		for _, file := range deletesOf(task) {
+			share := 1.0 // a deletion vector is for one file
+			if all := reach[file.FilePath()]; all > 0 {
+				share = float64(task.File.Count()) / all
+			}
+			rows += share * float64(file.Count())
+		}
+		// An upsert writes an equality delete for each row, whether or not an older one exists.
+		dead[location] = min(int64(math.Ceil(rows)), task.File.Count())
+	}
+	return dead
 }
 
 // loader makes a File.Deleted.
@@ -128,11 +156,13 @@ func (r *deleteReader) addMatches(ctx context.Context, task icetable.FileScanTas
 				return err
 			}
 		}
-		keys, key := union(sets), []byte(nil)
+		sets, key := forLookups(sets, task.File.Count()), []byte(nil)
 		err = r.eachRow(ctx, task.File, columns, func(vectors []value.Vector, row int, position int64) {
 			key = appendKey(key[:0], vectors, row)
-			if _, match := keys[string(key)]; match {
-				deleted.Add(uint64(position))
+			for _, keys := range sets {
+				if _, match := keys[string(key)]; match {
+					deleted.Add(uint64(position))
+				}
 			}
 		})
 		if err != nil {
@@ -142,17 +172,17 @@ func (r *deleteReader) addMatches(ctx context.Context, task icetable.FileScanTas
 	return nil
 }
 
-func union(sets []map[string]struct{}) map[string]struct{} {
-	if len(sets) == 1 {
-		return sets[0]
-	}
-	all := map[string]struct{}{}
+// forLookups unites the sets that are quicker to copy than to look so many rows up in.
+func forLookups(sets []map[string]struct{}, rows int64) []map[string]struct{} {
+	united := []map[string]struct{}{{}}
 	for _, set := range sets {
-		for key := range set {
-			all[key] = struct{}{}
+		if int64(len(set)) > rows {
+			united = append(united, set)
+		} else {
+			maps.Copy(united[0], set)
 		}
 	}
-	return all
+	return united
 }
 
 // keyColumns describes the fields that a delete compares, which may since have been dropped.

@@ -91,7 +91,7 @@ func (t *Table) Snapshot(ctx context.Context) (*table.Snapshot, error) {
 	store := t.store(s.Table)
 	snapshot := &table.Snapshot{
 		Format: table.Iceberg, Name: t.name[len(t.name)-1], Identity: s.Metadata().TableUUID().String(),
-		Schema: s.columns, Properties: s.Properties(), Statistics: s.statistics(),
+		Schema: s.columns, Statistics: s.statistics(),
 	}
 	snapshot.Native = t.native(snapshot)
 	if current := s.CurrentSnapshot(); current != nil {
@@ -114,7 +114,7 @@ func (s *state) list(store storage.Store) ([]table.File, error) {
 	for _, snapshot := range s.Metadata().Snapshots() {
 		committed[snapshot.SequenceNumber] = time.UnixMilli(snapshot.TimestampMs)
 	}
-	deletes := &deleteReader{store: store, state: s}
+	deletes, deadRows := &deleteReader{store: store, state: s}, s.files.deadRows()
 	files := make([]table.File, 0, len(s.files))
 	for location, task := range s.files {
 		for _, file := range append(deletesOf(task), task.File) {
@@ -123,7 +123,7 @@ func (s *state) list(store storage.Store) ([]table.File, error) {
 			}
 		}
 		file := table.File{
-			Location: location, Size: task.File.FileSizeBytes(), Rows: task.File.Count(),
+			Location: location, Size: task.File.FileSizeBytes(), Rows: task.File.Count(), DeadRows: deadRows[location],
 			Partition: s.partitionName(task.File), Open: table.Opener(store, location),
 			Bounds: s.boundsOf(task.File), Constants: s.constantsOf(task.File, s.columns), Deleted: deletes.loader(task),
 		}

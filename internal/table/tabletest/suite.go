@@ -192,7 +192,13 @@ func copied(w *world) {
 	job.To = storage.Join(w.base, "copy")
 	_, err := apply.Run(w.Context(), job)
 	Must(w, err)
-	w.checkRowsOf(w.snapshotOf(w.OpenCopy(w.store, job.To)))
+	copied := w.snapshotOf(w.OpenCopy(w.store, job.To))
+	w.checkRowsOf(copied)
+	for _, file := range copied.Files {
+		if shift := Read(w, copied.Schema, file)[0].Shift; job.Stamp().Marks(file.Location) != (shift == "y") {
+			w.Errorf("shift %s has the file %s, by whose name a later run tells whether it is done", shift, file.Location)
+		}
+	}
 	if after := w.snapshot(); after.Version != before.Version {
 		w.Error("the source changed")
 	}
