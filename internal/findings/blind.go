@@ -69,3 +69,27 @@ func (s Subject) blindFilter(g *blindGroup) Finding {
 	}
 	return finding
 }
+
+// Unread names the commonest condition that floorplan could not work out, and counts them all.
+func Unread(scans []workload.Scan) []Finding {
+	var total float64
+	var commonest string
+	counts := map[string]float64{}
+	for _, scan := range scans {
+		for _, unread := range scan.Unread {
+			if counts[unread.Text] += scan.Weight; counts[unread.Text] > counts[commonest] {
+				commonest = unread.Text
+			}
+		}
+		total += scan.Weight * float64(min(len(scan.Unread), 1))
+	}
+	if total == 0 {
+		return nil
+	}
+	return []Finding{{
+		Code: FilterNotRead,
+		Message: fmt.Sprintf("In %s floorplan cannot work out a condition, most often %s. It counts as skipping nothing, though an engine may prune by it.",
+			phrase.Plural(total, "scan"), commonest),
+		Cure: "To have it count, give a log in which it compares the bare column with a plain constant or a parameter.",
+	}}
+}

@@ -12,6 +12,7 @@ type Code string
 // The codes for tables of Parquet files.
 const (
 	FilterCannotPrune   Code = "filter_cannot_prune"
+	FilterNotRead       Code = "filter_not_read"
 	SmallFiles          Code = "small_files"
 	PartitionsTooFine   Code = "partitions_too_fine"
 	MissingStatistics   Code = "missing_statistics"

@@ -26,7 +26,7 @@ type Subject struct {
 
 // Find lists the faults that footers and the log show, the costliest first.
 func (s Subject) Find() []Finding {
-	found := slices.Concat(s.blindFilters(), s.fragments(), s.statistics())
+	found := slices.Concat(s.blindFilters(), Unread(s.Scans), s.fragments(), s.statistics())
 	Rank(found)
 	return found
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -25,7 +27,11 @@ func (in *input) readCSV(keys []string, yield func(*Record) bool) error {
 	if separator == 0 {
 		return missingColumn(keys)
 	}
-	rows := in.csvReader(in.text, separator)
+	text := io.Reader(in.text)
+	if escapesQuotes(in.head, separator) {
+		text = transform.NewReader(text, quoteDoubler{})
+	}
+	rows := in.csvReader(text, separator)
 	record := &Record{file: in.name}
 	for n := 0; ; n++ {
 		cells, err := rows.Read()
@@ -86,4 +92,41 @@ func (r returnsAsNewlines) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
 	return n, err
+}
+
+// escapesQuotes reports whether a quote within a field is written \", as Spark does by default.
+func escapesQuotes(head []byte, separator rune) bool {
+	strict := func(text io.Reader) bool {
+		rows := csv.NewReader(text)
+		rows.Comma, rows.FieldsPerRecord = separator, -1
+		_, err := rows.ReadAll()
+		return !errors.Is(err, csv.ErrBareQuote) && !errors.Is(err, csv.ErrQuote)
+	}
+	// The head may end within a field, so it is tried with a closing quote too.
+	sound := func(text []byte) bool {
+		return strict(bytes.NewReader(text)) || strict(bytes.NewReader(append(slices.Clip(text), '"')))
+	}
+	doubled, _, _ := transform.Bytes(quoteDoubler{}, head)
+	return bytes.Contains(head, []byte(`\"`)) && !sound(head) && sound(doubled)
+}
+
+// quoteDoubler turns \" into "", which encoding/csv knows, and \\ into \.
+type quoteDoubler struct{ transform.NopResetter }
+
+func (quoteDoubler) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	for ; read < len(src); read++ {
+		switch next := src[min(read+1, len(src)):min(read+2, len(src))]; {
+		case written+2 > len(dst):
+			return written, read, transform.ErrShortDst
+		case src[read] != '\\':
+		case len(next) == 0 && !atEOF:
+			return written, read, transform.ErrShortSrc
+		case string(next) == `"`:
+			dst[written], written, read = '"', written+1, read+1
+		case string(next) == `\`:
+			read++
+		}
+		dst[written], written = src[read], written+1
+	}
+	return written, read, nil
 }

@@ -109,6 +109,7 @@ func (e Evidence) logged() tally {
 			sum.AppendedBytes += bytes
 		} else {
 			sum.scatter(bytes, max(1, places)*w.Weight)
+			sum.RewrittenBytes += float64(w.Bytes) * w.Weight // what the engine says that it wrote anyway
 		}
 	}
 	if unsized > 0 {

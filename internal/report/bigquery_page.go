@@ -1,8 +1,6 @@
 package report
 
 import (
-	"strings"
-
 	"floorplan/internal/bigquery/advisor"
 	"floorplan/internal/phrase"
 	"floorplan/internal/report/page"
@@ -10,11 +8,7 @@ import (
 
 // BigQueryPage is the audit of a project, with a chapter for each table that needs attention.
 func BigQueryPage(r *advisor.Report) page.Page {
-	ranking := &page.Grid{}
-	for _, title := range rankingHeader {
-		title, figure := strings.CutPrefix(title, ">")
-		ranking.Columns = append(ranking.Columns, page.Column{Title: title, Figure: figure})
-	}
+	ranking := gridOf(rankingHeader, nil)
 	verdict, changes := projectVerdict(r)
 	chapters := []page.Chapter{{
 		Name: "All tables", Verdict: verdict, Act: changes > 0,

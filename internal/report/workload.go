@@ -60,11 +60,14 @@ func tableWorkload(t *Text, table *workload.TableSummary) {
 		row("join", j.Column, j.Queries, j.Table+"."+j.Key)
 	}
 	for _, h := range table.Hidden[:min(len(table.Hidden), workloadRows)] {
-		how := h.Condition
+		use, how := "cannot prune", h.Condition
+		if h.NotRead {
+			use = "not read"
+		}
 		if h.Better != "" {
 			how += "; write " + h.Better
 		}
-		row("cannot prune", h.Column, h.Queries, how)
+		row(use, h.Column, h.Queries, how)
 	}
 	if rows != nil {
 		t.Table([]string{"use", "column", ">queries", "how"}, rows)

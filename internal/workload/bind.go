@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"floorplan/internal/schema"
@@ -35,6 +36,8 @@ type Binding struct {
 	columns [][]string
 	shapes  [][]*shape
 	errs    []error
+	// whyNotRead is worked out once, since a project may have thousands of tables that are only written.
+	whyNotRead func() string
 }
 
 type resolution struct {
@@ -53,9 +56,14 @@ func (r resolution) problem() string {
 }
 
 // catalog is a Binding as the resolver sees it.
-type catalog struct{ *Binding }
+type catalog struct {
+	*Binding
+	at moment
+}
 
-func (c catalog) View(name resolve.Name) *resolve.View { return c.log.view(name) }
+func (c catalog) View(name resolve.Name, writtenParts int) *resolve.View {
+	return c.log.views.find(name, writtenParts, c.at)
+}
 
 func (c catalog) Columns(name resolve.Name) []string {
 	if owners := c.owners[keyOf(name)]; len(owners) > 0 {
@@ -70,6 +78,7 @@ func (l *Log) Bind(tables ...Table) *Binding {
 		log: l, tables: tables, now: cmp.Or(l.Now, l.last, time.Now().UTC()), owners: map[nameKey][]int{},
 		resolved: make([]resolution, len(l.shapes)), shapes: make([][]*shape, len(tables)),
 	}
+	b.whyNotRead = sync.OnceValue(b.readInstead)
 	used, seen := names{}, map[nameKey]bool{}
 	for _, s := range l.shapes {
 		for _, name := range b.resolve(s) {
@@ -123,7 +132,7 @@ func topLevel(s schema.Schema) []string {
 func (b *Binding) resolve(s *shape) []resolve.Name {
 	r := &b.resolved[s.number]
 	if r.err = s.err; r.err == nil {
-		r.Result, r.err = resolve.Statement(s.statement, s.origin, catalog{b})
+		r.Result, r.err = resolve.Statement(s.statement, s.origin, catalog{b, s.first})
 	}
 	if slices.ContainsFunc(r.Unknown, func(name string) bool { return slices.Contains(s.doubtful, strings.ToLower(name)) }) {
 		*r = resolution{err: errQuotedString}
@@ -147,7 +156,7 @@ func (b *Binding) target(s *shape) (resolve.Name, bool) {
 	if b.resolved[s.number].err != nil || s.statement.Effect == tree.Read || s.statement.Effect == tree.Store {
 		return resolve.Name{}, false
 	}
-	return s.origin.Qualify(s.statement.Target), true
+	return s.origin.Target(s.statement.Target), true
 }
 
 func (b *Binding) owns(table int, name resolve.Name) bool {
@@ -184,7 +193,7 @@ func (b *Binding) Usage(table int) (Usage, error) {
 	slices.SortStableFunc(u.Writes, func(a, b Write) int { return a.Ran.Compare(b.Ran) })
 	switch t := b.tables[table]; {
 	case len(u.Scans) == 0:
-		return u, b.notRead(t)
+		return u, fmt.Errorf("%w %s%s", ErrNotRead, t.Name, b.whyNotRead())
 	case !clean:
 		_, err := t.Schema.Key(strings.Split(u.Unknown[0], "."))
 		return u, fmt.Errorf("every query on %s names a column that it lacks; %w", t.Name, cmp.Or(err, ErrNotRead))
@@ -201,9 +210,10 @@ type pattern struct {
 func (b *Binding) addShape(u *Usage, table int, s *shape, sample []run) {
 	t := b.tables[table]
 	var patterns []pattern
-	for _, scan := range b.resolved[s.number].Scans {
+	for i, scan := range b.resolved[s.number].Scans {
 		if b.owns(table, scan.Table) {
 			shared := Scan{Shape: &s.Shape, Columns: leaves(scan.Columns, t.Schema), Joins: joins(scan.Joins, t.Schema)}
+			shared.Changes = i == 0 && slices.Contains([]tree.Effect{tree.Update, tree.Delete, tree.Merge}, s.statement.Effect)
 			patterns = append(patterns, pattern{shared, filter.Compile(s.origin.Dialect, scan.Conditions, t.Schema)})
 		}
 	}
@@ -213,8 +223,8 @@ func (b *Binding) addShape(u *Usage, table int, s *shape, sample []run) {
 		env := b.env(s, r)
 		for _, p := range patterns {
 			scan, bound := p.Scan, p.template.Bind(env)
-			scan.Query, scan.Weight, scan.Ran, scan.LoggedBytes = r.query, float64(r.weight), r.ran, r.loggedBytes
-			scan.Filter, scan.Blind, scan.Unbound = bound.Filter, bound.Blind, bound.Unbound
+			scan.Query, scan.Weight, scan.Ran = r.query, float64(r.weight), r.ran
+			scan.Filter, scan.Blind, scan.Unread, scan.Unbound = bound.Filter, bound.Blind, bound.Unread, bound.Unbound
 			if t.InfersRanges {
 				scan.Filter = p.template.Infer(scan.Filter)
 			}
@@ -237,7 +247,7 @@ func (b *Binding) env(s *shape, r run) fold.Env {
 func write(effect tree.Effect, r run, scans []Scan) Write {
 	w := Write{Kind: WriteKind(effect), Weight: float64(r.weight), Ran: r.ran, Rows: r.rows, Bytes: r.writtenBytes}
 	// A filter that lacks some of the conditions would make the write seem far larger than it is.
-	if (w.Kind == Update || w.Kind == Delete) && len(scans) > 0 && len(scans[0].Unbound)+len(scans[0].Blind)+len(scans[0].Joins) == 0 {
+	if (w.Kind == Update || w.Kind == Delete) && len(scans) > 0 && len(scans[0].Unbound)+len(scans[0].Blind)+len(scans[0].Unread)+len(scans[0].Joins) == 0 {
 		w.Filter = scans[0].Filter
 	}
 	return w

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,6 +52,9 @@ func (b *Binding) Coverage() Coverage {
 		}
 		s := t.shapes[failed]
 		why, example := b.resolved[s.number].problem(), strings.ToValidUTF8(s.Text[:min(len(s.Text), exampleLength)], "")
+		if errors.Is(b.resolved[s.number].err, errQuotedString) {
+			example, _, _ = strings.Cut(example, `"`)
+		}
 		r := reasons[why]
 		reasons[why] = Reason{why, r.Queries + t.entries, r.Bytes + t.bytes, min(cmp.Or(r.Example, example), example)}
 	}

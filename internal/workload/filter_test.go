@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,6 +162,42 @@ func TestFilterIsExactOrAnError(t *testing.T) {
 		}
 		if !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, want %s", condition, got, want)
+		}
+	}
+}
+
+func TestZonesEpochsAndOtherConstants(t *testing.T) {
+	check(t, lex.DuckDB, where, filters, `
+		ts >= now() AT TIME ZONE 'utc' - INTERVAL '7 days' ==> ts >= '2026-03-24 10:30:00'
+		ts >= now() AT TIME ZONE 'Europe/Oslo' ==> ts >= '2026-03-31 12:30:00'
+		n >= epoch(now()) - 86400 AND id < extract(epoch FROM TIMESTAMP '1970-01-01 00:00:10.5') ==> n >= 1774866600 AND id <= 10
+		ts > epoch_ms(86400000) AND n = epoch_ms(DATE '1970-01-02') ==> ts > '1970-01-02' AND n = 86400000
+		d >= greatest(DATE '2026-01-01', current_date - 7) AND n < least(3, 2, 4) ==> d >= '2026-03-24' AND n < 2
+		n > fiscal_start(2026) AND id = 1 ==> id = 1 [unread n > fiscal_start(?)]`)
+	check(t, lex.Postgres, where, filters, `
+		ts > timezone('UTC', now()) - interval '1d 2h' ==> ts > '2026-03-30 08:30:00'
+		ts > now() - interval '1 day 01:30:00' AND f > 1::float ==> ts > '2026-03-30 09:00:00' AND f > '1'::DOUBLE
+		s::text = 'a'::varchar(10) ==> s = 'a'
+		s = 'abc'::varchar(2) ==> true [unread s = CAST(? AS VARCHAR)]`)
+	check(t, lex.Trino, where, filters, `
+		ts > current_timestamp AT TIME ZONE 'UTC' AND n > to_unixtime(current_date) ==> ts > '2026-03-31 10:30:00' AND n > 1774915200`)
+	check(t, lex.Spark, where, filters, `
+		n > unix_timestamp() AND ts > to_utc_timestamp('2026-01-01 01:00:00', 'Europe/Oslo') ==> n > 1774953000 AND ts > '2026-01-01'`)
+	check(t, lex.Snowflake, where, filters, `
+		d > add_months('2026-02-28', 1) AND ts < convert_timezone('Europe/Oslo', 'UTC', '2026-01-01 01:00:00') ==> d > '2026-03-31' AND ts < '2026-01-01'`)
+	check(t, lex.BigQuery, where, filters, `
+		d BETWEEN DATE_FROM_UNIX_DATE(1) AND LAST_DAY(DATE '2026-02-03', MONTH) ==> d >= '1970-01-02' AND d <= '2026-02-28'`)
+}
+
+func TestAFunctionOfAPartitionColumnHidesNothing(t *testing.T) {
+	partitioned := Table{Name: "t", Schema: slices.Clone(events.Schema)}
+	partitioned.Schema[4].Partition = true
+	for condition, want := range map[string]string{
+		"strftime(d, '%Y%m%d') = '20260105'": "d >= '2026-01-05' AND d < '2026-01-06'",
+		"day(d) = 5":                         "true [unread day(d) = ?]",
+	} {
+		if usage, err := read(t, lex.DuckDB, where+condition).Usage(partitioned); err != nil || filters(usage) != want {
+			t.Errorf("%s: got %s, %v; want %s", condition, filters(usage), err, want)
 		}
 	}
 }

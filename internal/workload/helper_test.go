@@ -61,6 +61,9 @@ func filters(u Usage) string {
 		for _, b := range scan.Blind {
 			described += fmt.Sprintf(" [blind %s: %s]", b.Text, workloadtest.SQL(b.Filter, events.Schema))
 		}
+		for _, u := range scan.Unread {
+			described += " [unread " + u.Text + "]"
+		}
 		for _, p := range scan.Unbound {
 			described += fmt.Sprintf(" [unbound %s %d %t %t]", events.Schema[p.Column].Name(), p.Equal, p.Lower, p.Upper)
 		}

@@ -27,15 +27,14 @@ type Log struct {
 	// time, and then to the present.
 	Now time.Time
 
-	shapes  []*shape
-	byKey   map[string]*shape
-	scripts map[string]*tally
-	// views are filed under the lower case of their own name, the latest last.
-	views       map[string][]*resolve.View
-	leftOut     map[querylog.Omission]int64
-	entries     int
-	first, last time.Time
-	keptBytes   int
+	shapes              []*shape
+	byKey               map[string]*shape
+	scripts             map[string]*tally
+	views               views
+	leftOut             map[querylog.Omission]int64
+	entries, statements int
+	first, last         time.Time
+	keptBytes           int
 
 	session script.Session
 	current lex.Shape
@@ -45,7 +44,9 @@ type Log struct {
 // shape is all the statements that have one Shape and ran in one namespace.
 type shape struct {
 	Shape
-	number    int
+	number int
+	// first is when its first statement ran.
+	first     moment
 	origin    resolve.Origin
 	statement *tree.Statement
 	err       error
@@ -89,7 +90,7 @@ func (l *Log) Add(e querylog.Entry) int {
 func (l *Log) prepare() {
 	if l.byKey == nil {
 		l.byKey, l.scripts = map[string]*shape{}, map[string]*tally{}
-		l.views, l.leftOut = map[string][]*resolve.View{}, map[querylog.Omission]int64{}
+		l.views, l.leftOut = views{}, map[querylog.Omission]int64{}
 	}
 }
 
@@ -98,8 +99,8 @@ func (l *Log) Define(e querylog.Entry) {
 	l.prepare()
 	var definitions Log
 	definitions.Add(e)
-	for _, views := range definitions.views {
-		l.define(views[0])
+	for _, defined := range definitions.views {
+		l.views.define(defined[0])
 	}
 }
 
@@ -124,14 +125,15 @@ func (l *Log) addStatements(e querylog.Entry, number int, shapes []*shape) []*sh
 		l.session.Reset(d, e.Namespace)
 	}
 	for statement := range l.session.Statements(e.SQL, e.Arguments) {
-		origin := resolve.Origin{Dialect: l.session.Dialect, Namespace: l.session.Namespace, InScript: e.InScript}
-		s := l.shapeOf(statement, origin)
+		origin := resolve.Origin{Dialect: l.session.Dialect, Namespace: l.session.Namespace, InScript: e.InScript || l.session.HasVariables()}
+		l.statements++
+		s := l.shapeOf(statement, origin, moment{e.Ran, l.statements})
 		switch {
 		case s == nil || errors.Is(s.err, parse.ErrNoQuery):
 			continue
 		case s.err == nil:
 			l.keptBytes += s.runs.add(run{
-				query: number, weight: max(e.Runs, 1), ran: e.Ran, loggedBytes: e.Bytes,
+				query: number, weight: max(e.Runs, 1), ran: e.Ran,
 				rows: cmp.Or(e.WrittenRows, int64(l.current.Rows)), writtenBytes: e.WrittenBytes,
 			}, &l.current)
 		}
@@ -141,7 +143,7 @@ func (l *Log) addStatements(e querylog.Entry, number int, shapes []*shape) []*sh
 }
 
 // shapeOf parses a statement unless its shape is known. It returns nil for a view's definition.
-func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
+func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin, at moment) *shape {
 	l.current.Load(origin.Dialect, statement)
 	l.key = append(l.key[:0], l.current.Key...)
 	for _, part := range []string{string(origin.Dialect), origin.Namespace[0], origin.Namespace[1]} {
@@ -150,6 +152,7 @@ func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
 	if origin.InScript {
 		l.key = append(l.key, 0)
 	}
+	l.key = l.views.appendVersions(l.key, l.current.Tokens)
 	if s := l.byKey[string(l.key)]; s != nil {
 		return s
 	}
@@ -157,24 +160,22 @@ func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin) *shape {
 		return l.refused(fmt.Errorf("the log has more than %d shapes: give a shorter one", maxShapes))
 	}
 	origin.Namespace = [2]string{strings.Clone(origin.Namespace[0]), strings.Clone(origin.Namespace[1])}
-	s := &shape{origin: origin}
+	s := &shape{origin: origin, first: at}
 	switch s.statement, s.err = parse.Statement(origin.Dialect, l.current.Tokens); {
 	case errors.Is(s.err, parse.ErrNoQuery):
 		return nil
 	case s.err != nil:
 	case s.statement.Effect == tree.Define:
-		l.define(&resolve.View{Statement: s.statement, Origin: origin})
+		l.views.define(definition{&resolve.View{Statement: s.statement, Origin: origin}, statement.String(), at})
 		return nil
 	case s.statement.Effect == tree.Read:
 		s.Example = statement.String()
 	}
-	s.Text = l.current.Tokens.Masked()
-	for _, at := range l.current.Tokens.Doubtful() {
-		s.doubtful = append(s.doubtful, strings.ToLower(strings.Clone(l.current.Tokens[at].Name())))
+	if s.Text = l.current.Tokens.Masked(); s.err != nil {
+		s.Text = l.current.Tokens.Opening()
 	}
-	// In a statement that did not parse, a quote may open or close a constant unnoticed.
-	if quote := slices.IndexFunc(l.current.Tokens, lex.Token.HasQuotes); s.err != nil && quote >= 0 {
-		s.Text = l.current.Tokens[:quote].Masked() + " …"
+	for _, name := range l.current.Tokens.Doubtful() {
+		s.doubtful = append(s.doubtful, strings.ToLower(strings.Clone(name)))
 	}
 	return l.file(string(l.key), s)
 }
@@ -191,24 +192,6 @@ func (l *Log) file(key string, s *shape) *shape {
 	s.number, s.alone.shapes = len(l.shapes), []*shape{s}
 	l.byKey[key], l.shapes = s, append(l.shapes, s)
 	return s
-}
-
-func viewName(v *resolve.View) resolve.Name { return v.Origin.Qualify(v.Target) }
-
-func (l *Log) define(view *resolve.View) {
-	name := viewName(view)
-	key := strings.ToLower(name.Last())
-	others := slices.DeleteFunc(l.views[key], func(old *resolve.View) bool { return slices.Equal(viewName(old).Parts, name.Parts) })
-	l.views[key] = append(others, view)
-}
-
-func (l *Log) view(name resolve.Name) *resolve.View {
-	for _, view := range slices.Backward(l.views[strings.ToLower(name.Last())]) {
-		if resolve.Agree(viewName(view).Parts, name.Parts) {
-			return view
-		}
-	}
-	return nil
 }
 
 func (l *Log) tallyOf(shapes []*shape) *tally {

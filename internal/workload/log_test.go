@@ -207,3 +207,32 @@ func BenchmarkMillionQueries(b *testing.B) {
 		})
 	}
 }
+
+func TestLinesWithoutSemicolonsAreStatements(t *testing.T) {
+	const log = "USE shop\nSELECT 1 FROM t WHERE n = 1\nDELETE FROM t WHERE n = 2\nSELECT 1 FROM t WHERE n = 3\nUPDATE t SET id = 1 WHERE n = 4"
+	if got := filters(use(t, lex.Spark, log)); got != "n = 1 | n = 2 | n = 3 | n = 4" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestQuotesThatSparkEscapesInCSV(t *testing.T) {
+	for _, quote := range []string{`\"`, `""`} {
+		log := strings.ReplaceAll("statement_text,read_bytes\n\"SELECT 1 FROM t WHERE s IN (¨a¨, ¨b¨)\",5\n", "¨", quote)
+		if got := filters(use(t, "", log)); got != "(s = 'a' OR s = 'b')" {
+			t.Errorf("with %s, got %s", quote, got)
+		}
+	}
+}
+
+func TestWhatIsNotSQLIsNotShown(t *testing.T) {
+	const log = `2026-01-05 [7] secret_user LOG: statement: SELECT 1 FROM t;
+		SELECT 1 FROM t WHERE # asked by secret.user
+		n = 1;
+		SELECT 1 FROM 's3://KEY:secret@lake/t/*.parquet';
+		SELECT CASE s WHEN "secret" THEN 1 END FROM t;
+		SELECT strpos("secret", s) FROM t WHERE n = 1`
+	shown, _ := json.Marshal(read(t, lex.DuckDB, log).Bind(events).Coverage())
+	if tables := read(t, lex.DuckDB, log).Summary().Tables; strings.Contains(string(shown)+tables[0].Name+tables[1].Name, "secret") {
+		t.Errorf("got %s, and the tables %s and %s", shown, tables[0].Name, tables[1].Name)
+	}
+}

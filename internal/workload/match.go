@@ -152,8 +152,8 @@ func listNames(all []resolve.Name) string {
 	return phrase.List(texts)
 }
 
-// notRead explains why a table has no scans.
-func (b *Binding) notRead(t Table) error {
+// readInstead ends the sentence that says a table has no scans.
+func (b *Binding) readInstead() string {
 	var read []resolve.Name
 	for _, r := range b.resolved {
 		for _, scan := range r.Scans {
@@ -161,9 +161,9 @@ func (b *Binding) notRead(t Table) error {
 		}
 	}
 	if c := b.Coverage(); c.Understood == 0 && len(c.Reasons) > 0 {
-		return fmt.Errorf("%w %s: no query in it was understood (%s); check --dialect", ErrNotRead, t.Name, c.Reasons[0].Reason)
+		return ": no query in it was understood (" + c.Reasons[0].Reason + "); check --dialect"
 	} else if len(read) == 0 {
-		return fmt.Errorf("%w %s, or any other table: give a log of its queries, and its name there with --name", ErrNotRead, t.Name)
+		return ", or any other table: give a log of its queries, and its name there with --name"
 	}
-	return fmt.Errorf("%w %s, only %s: give the table's name in the log with --name", ErrNotRead, t.Name, listNames(read))
+	return ", only " + listNames(read) + ": give the table's name in the log with --name"
 }

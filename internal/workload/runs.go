@@ -12,11 +12,11 @@ const keptBudget = 48 << 20
 
 // run is one statement, standing for weight statements of its shape that were logged around it.
 type run struct {
-	query                           int
-	weight                          int64
-	ran                             time.Time
-	loggedBytes, rows, writtenBytes int64
-	constants                       lex.Constants
+	query              int
+	weight             int64
+	ran                time.Time
+	rows, writtenBytes int64
+	constants          lex.Constants
 }
 
 func (r run) size() int {

@@ -138,3 +138,22 @@ func TestJoinsAndWrites(t *testing.T) {
 			DELETE FROM t WHERE d < DATE '2020-01-01' ==> delete 0 d < '2020-01-01' 2`)
 	}
 }
+
+func TestNoFilterIsClaimedThatAStatementLacks(t *testing.T) {
+	check(t, lex.Spark, "", filters, `
+		SELECT 1 FROM prod.t; CREATE TEMP VIEW t AS SELECT * FROM prod.t WHERE n = 5; SELECT 1 FROM t ==> true | n = 5
+		CREATE VIEW v AS SELECT * FROM t WHERE n = 1; SELECT 1 FROM v; CREATE OR REPLACE VIEW v AS SELECT * FROM t WHERE n = 2; SELECT 1 FROM v ==> n = 1 | n = 2
+		SELECT 1 FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.id AND u.k = 5 HAVING count(*) = 0) ==> true
+		SELECT s FROM t GROUP BY s HAVING approx_percentile(n, 0.5) > 5 ==> true
+		SELECT 1 FROM ${catalog}.${schema}.t WHERE n = 1 ==> n = 1`)
+	check(t, lex.BigQuery, "", filters, `
+		DECLARE s STRING DEFAULT 'a'; SELECT 1 FROM t WHERE s = 'b' ==> s = 'b'
+		DECLARE mode STRING DEFAULT 'a'; SELECT 1 FROM t WHERE mode = 'a' OR n = 1 ==> true
+		MERGE t USING (SELECT * FROM u) x ON FALSE WHEN NOT MATCHED BY SOURCE AND t.n IN (1) THEN DELETE WHEN NOT MATCHED THEN INSERT ROW ==> n = 1`)
+}
+
+func TestAWriteToAPathIsTheTables(t *testing.T) {
+	if usage := use(t, lex.Spark, "UPDATE delta.`/lake/t` SET n = 1 WHERE id = 2"); len(usage.Writes) != 1 || !usage.Scans[0].Changes {
+		t.Errorf("got %+v", usage)
+	}
+}

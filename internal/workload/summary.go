@@ -68,6 +68,8 @@ type HiddenSummary struct {
 	Column    string `json:"column"`
 	Condition string `json:"condition"`
 	Better    string `json:"better,omitempty"`
+	// NotRead says that an engine may well prune by it, but floorplan cannot work out its constant.
+	NotRead bool `json:"not_read,omitempty"`
 	Counted
 }
 
@@ -168,8 +170,8 @@ func (t *tableLedger) addScan(s *shape, scan *resolve.Scan, env fold.Env) {
 	pruned := false
 	for _, use := range filter.Describe(scan.Conditions, env) {
 		column := use.Column.String()
-		if use.Test == filter.Hidden {
-			t.hidden.add(use.Text, &HiddenSummary{Column: column, Condition: use.Text, Better: use.Better}, s)
+		if notRead := use.Test == filter.NotRead; notRead || use.Test == filter.Hidden {
+			t.hidden.add(use.Text, &HiddenSummary{Column: column, Condition: use.Text, Better: use.Better, NotRead: notRead}, s)
 			continue
 		}
 		f := t.filters.add(column, &FilterSummary{Column: column}, s)

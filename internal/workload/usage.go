@@ -34,11 +34,13 @@ type Scan struct {
 	Weight float64
 	// Ran is zero when the log has no times.
 	Ran time.Time
-	// LoggedBytes is what the engine says that the whole statement scanned, or 0.
-	LoggedBytes int64
-	Joins       []Join
+	// Changes marks the scan by which an UPDATE, DELETE or MERGE finds the rows that it changes.
+	Changes bool
+	Joins   []Join
 	// Blind lists the conditions on this table that are missing from Filter because they cannot prune.
 	Blind []Blind
+	// Unread lists the conditions that are missing from Filter because floorplan cannot work out their constants.
+	Unread []Unread
 	// Unbound lists the conditions that compare a column with a parameter of unknown value.
 	Unbound []Parameter
 	// Draws, when not zero, is the number of copies with assumed values that share this scan's weight.
@@ -69,6 +71,9 @@ type Join struct {
 
 // Blind is a condition that hides a column from statistics.
 type Blind = filter.Blind
+
+// Unread is a condition by which an engine may prune, and floorplan cannot.
+type Unread = filter.Unread
 
 // Parameter is a top-level condition whose constants the log lacks.
 type Parameter = filter.Parameter

@@ -66,7 +66,8 @@ func (a *audit) eitherOr(r read) []workload.Blind {
 // prunesOn reports whether a scan has a condition on a leaf that holds whatever its others do.
 func (r read) prunesOn(leaf int) bool {
 	_, wanted := r.wants[leaf]
-	return wanted || !r.Filter.Only(func(other int) bool { return other == leaf }).Always()
+	return wanted || slices.ContainsFunc(r.Unread, func(u workload.Unread) bool { return u.Column == leaf }) ||
+		!r.Filter.Only(func(other int) bool { return other == leaf }).Always()
 }
 
 // lostTo is the bytes that one run would be spared under a design, if a condition were rewritten.

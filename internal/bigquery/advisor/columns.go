@@ -152,7 +152,7 @@ func (p *profile) studyColumns() {
 // wantMergeKeys counts the key of a MERGE as a filter, for a batch of keys that the log cannot show.
 func (p *profile) wantMergeKeys(r *read) {
 	for _, join := range r.Joins {
-		if _, filtered := r.wants[join.Column]; r.rewrites && join.Reduces && !filtered && !p.Schema[join.Column].Type.Calendar() {
+		if _, filtered := r.wants[join.Column]; r.Changes && join.Reduces && !filtered && !p.Schema[join.Column].Type.Calendar() {
 			r.wants[join.Column], p.column(join.Column).merged = want{points: assumedMergeKeys}, true
 		}
 	}

@@ -40,7 +40,7 @@ type lookup struct {
 
 // sought gives the analyzer that would serve each leaf by which a scan looks rows up.
 func (p *profile) sought(r read) map[int]string {
-	if r.rewrites {
+	if r.Changes {
 		return nil
 	}
 	var leaves map[int]string

@@ -18,7 +18,7 @@ func (p *profile) billedShare(r read, d catalog.Design, blocks float64) float64 
 	switch {
 	case wantsFresh(r.wants):
 		return p.partitionShare(r.wants, d.Partition)
-	case r.rewrites && r.width > 0:
+	case r.Changes && r.width > 0:
 		return ((r.width-1)*blocks + p.partitionShare(r.wants, d.Partition)) / r.width
 	}
 	return blocks

@@ -3,7 +3,6 @@ package advisor
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -17,8 +16,6 @@ import (
 
 // assumedBytes stands in for the size of a table of which the exports give no hint.
 const assumedBytes = 100e9
-
-var changesRows = regexp.MustCompile(`(?i)^(update|delete|merge)\b`)
 
 // profile is a table together with what the log does to it.
 type profile struct {
@@ -41,9 +38,8 @@ type profile struct {
 type read struct {
 	workload.Scan
 	job Job
-	// rewrites marks an UPDATE, DELETE or MERGE, which is also billed all of each partition that it changes.
-	rewrites bool
-	// width is the share of the table's bytes that lie in the scan's columns, plus 1 if it rewrites.
+	// width is the share of the table's bytes that lie in the scan's columns. A change is also billed
+	// all of each partition that it touches, which adds 1.
 	width float64
 	wants map[int]want
 	// sought holds the analyzer for each leaf by which the scan looks rows up.
@@ -58,12 +54,11 @@ func (r read) flat() float64 { return r.Weight * r.width }
 
 func newProfile(t *catalog.Table, usage workload.Usage, jobs []Job) *profile {
 	p := &profile{Table: t, usage: usage, columns: map[int]*column{}, bytes: float64(t.Bytes)}
-	changed := slices.ContainsFunc(usage.Writes, func(w workload.Write) bool { return w.Kind != workload.Insert })
 	for _, scan := range usage.Scans {
 		if scan.Filter = p.byIngestionTime(scan.Filter); jobs[scan.Query].Free {
 			scan.Columns = nil
 		}
-		p.reads = append(p.reads, read{Scan: scan, job: jobs[scan.Query], rewrites: changed && changesRows.MatchString(scan.Shape.Text)})
+		p.reads = append(p.reads, read{Scan: scan, job: jobs[scan.Query]})
 	}
 	p.shareOutBytes(t.Leaves())
 	p.studyColumns()
@@ -123,7 +118,7 @@ func (p *profile) shareOutBytes(leaves []catalog.Leaf) {
 	}
 	for i := range p.reads {
 		r := &p.reads[i]
-		if r.width = 0; r.rewrites && !r.job.Free {
+		if r.width = 0; r.Changes && !r.job.Free {
 			r.width = 1
 		}
 		for _, leaf := range r.Columns {

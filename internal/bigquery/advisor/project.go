@@ -60,6 +60,7 @@ func (r *Report) Count(codes []findings.Code) (n int) {
 // Advise audits and advises each table.
 func (e *Exports) Advise(ctx context.Context, o Options) (*Report, error) {
 	s := settings{Prices: o.Prices.OrDefault(), days: e.span(ctx, o.LogDays), projects: e.projects, expireDays: o.ExpireDays}
+	s.unread = e.coverage.Total - e.coverage.Understood
 	profiles := make([]*profile, len(e.stored))
 	if err := inParallel(len(profiles), func(i int) error {
 		p := e.profile(e.stored[i])

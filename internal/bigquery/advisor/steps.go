@@ -19,6 +19,9 @@ func (p *profile) prescribe(a *Advice, index *catalog.Index, s settings) error {
 	}
 	switch a.Change {
 	case Migrate:
+		if days, _ := p.wantedExpiry(a, s); days == 0 && p.expiryDays() > 0 {
+			cost += fmt.Sprintf(" Today's partitions expire after %s, and the new table's will not: --expire-days adds that step.", phrase.Plural(p.expiryDays(), "day"))
+		}
 		const growth = 2 // of the table, between its export and its migration
 		script, err := ddl.Migration(p.Table, d, cost, int64(growth*p.scansToChange(d)*max(p.bytes, largeBytes)))
 		if err != nil {
@@ -97,6 +100,9 @@ func (p *profile) requireFilterStep(column string, s settings) Step {
 	seen := "Jobs that were not exported are not counted."
 	if len(s.projects) > 0 {
 		seen = "Only the jobs of " + phrase.List(s.projects) + " were seen."
+	}
+	if s.unread > 0 {
+		seen += fmt.Sprintf(" It may also reject any of the %s that floorplan could not read.", phrase.Plural(s.unread, "job"))
 	}
 	step.Purpose = phrase.Sentences("Later, and on its own, require a filter on "+column+".", effect, seen)
 	return step

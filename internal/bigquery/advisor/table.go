@@ -18,6 +18,8 @@ type settings struct {
 	// days is the span of the log, and projects those whose jobs it holds.
 	days     float64
 	projects []string
+	// unread counts the jobs that were not understood.
+	unread int64
 	// expireDays, unless zero, is how long the user wants partitions kept.
 	expireDays float64
 }

@@ -61,7 +61,7 @@ func (s Scope) regional() []source {
 	}
 	for _, project := range slices.Compact(slices.Sorted(slices.Values(append([]string{s.Project}, s.ReaderProjects...)))) {
 		sources = append(sources, source{catalog.Jobs, project, fmt.Sprintf(
-			`SELECT creation_time, project_id, job_id, job_type, statement_type, query, referenced_tables,
+			`SELECT creation_time, project_id, job_id, parent_job_id, job_type, statement_type, query, referenced_tables,
   total_bytes_processed, total_bytes_billed, total_slot_ms, reservation_id%s
 WHERE creation_time >= TIMESTAMP_SUB(CURRENT_TIMESTAMP(), INTERVAL %d DAY)
   AND job_type = 'QUERY' AND state = 'DONE' AND error_result IS NULL

@@ -23,9 +23,11 @@ const (
 	Assumed Test = "parameter"
 	// Hidden cannot prune.
 	Hidden Test = "hidden"
+	// NotRead compares with a constant that floorplan cannot work out.
+	NotRead Test = "not_read"
 )
 
-// Use is one test of a column. Text and Better are as in Blind, for a Hidden one.
+// Use is one test of a column. Text and Better are as in Blind, for one that is Hidden or NotRead.
 type Use struct {
 	Column       schema.Path
 	Test         Test
@@ -65,6 +67,8 @@ func describe(e *tree.Expr, path schema.Path, env fold.Env) []Use {
 			return []Use{{Column: path, Test: testOf(bound.Filter.Set)}}
 		case len(bound.Unbound) > 0:
 			return []Use{{Column: path, Test: Assumed}}
+		case len(bound.Unread) > 0:
+			return []Use{{Column: path, Test: NotRead, Text: bound.Unread[0].Text}}
 		case len(bound.Blind) > 0 && (hidden == nil || hidden[0].Better == ""):
 			hidden = []Use{{path, Hidden, bound.Blind[0].Text, bound.Blind[0].Better}}
 		}

@@ -22,6 +22,12 @@ type Blind struct {
 	Filter predicate.Filter
 }
 
+// Unread is a condition by which an engine may prune, and floorplan cannot. Text has its constants masked.
+type Unread struct {
+	Column int
+	Text   string
+}
+
 // Parameter is a top-level condition whose constants the log lacks.
 type Parameter struct {
 	Column int
@@ -142,6 +148,7 @@ func onlyColumn(e *tree.Expr, s schema.Schema) int {
 type Bound struct {
 	Filter  predicate.Filter
 	Blind   []Blind
+	Unread  []Unread
 	Unbound []Parameter
 }
 
@@ -149,8 +156,9 @@ type Bound struct {
 type outcome struct {
 	// pruning is what an engine prunes with, and ideal what it could if no column were wrapped.
 	pruning, ideal predicate.Filter
-	// loose says that ideal passes more rows than the SQL, and blind that a column is hidden.
-	loose, blind bool
+	// loose says that ideal passes more rows than the SQL, blind that a column is hidden, and unread
+	// that floorplan, not the engine, falls short.
+	loose, blind, unread bool
 }
 
 // Bind fills in the constants.
@@ -162,6 +170,9 @@ func (t *Template) Bind(env fold.Env) Bound {
 		filters[i] = result.pruning
 		if result.blind && term.column >= 0 {
 			bound.addBlind(t.blind(term, result.ideal))
+		}
+		if result.unread && term.column >= 0 {
+			bound.Unread = append(bound.Unread, Unread{term.column, term.text})
 		}
 		if result.loose {
 			bound.addParameters(term.node, env)
@@ -194,7 +205,7 @@ func (n node) bind(env fold.Env) outcome {
 	for i, arg := range n.args {
 		part := arg.bind(env)
 		pruning[i], ideal[i] = part.pruning, part.ideal
-		all.loose, all.blind = all.loose || part.loose, all.blind || part.blind
+		all.loose, all.blind, all.unread = all.loose || part.loose, all.blind || part.blind, all.unread || part.unread
 	}
 	join := predicate.And
 	if n.or {

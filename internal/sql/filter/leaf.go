@@ -31,6 +31,8 @@ type leaf struct {
 	axis   *axis
 	// hidden says that engines do not prune through the subject's functions.
 	hidden bool
+	// partition says that the engine tries the test itself on each partition's value, whatever its form.
+	partition bool
 }
 
 var mirrored = strings.NewReplacer("<", ">", ">", "<")
@@ -50,7 +52,8 @@ func newLeaf(d lex.Dialect, e *tree.Expr, s schema.Schema) *leaf {
 		l.constant = subject
 	case l.column >= 0:
 		l.axis = newAxis(subject, s[l.column])
-		l.hidden = written.Op == tree.Call && (l.axis == nil || !seenThrough(d, written)) ||
+		l.partition = s[l.column].Partition && d != lex.BigQuery
+		l.hidden = written.Op == tree.Call && !l.partition && (l.axis == nil || !l.axis.castsTextToText() && !seenThrough(d, written)) ||
 			d == lex.BigQuery && slices.ContainsFunc(l.operands, func(operand *tree.Expr) bool { return operand.Calls(tree.Scalar) })
 	}
 	return l
@@ -120,12 +123,13 @@ func (l *leaf) bind(env fold.Env) outcome {
 	}
 	result := outcome{loose: true, blind: l.hidden}
 	if l.axis == nil || slices.ContainsFunc(values, func(d fold.Datum) bool { return d.Kind <= fold.Unbound }) {
+		result.unread = !l.hidden && (l.axis == nil && l.partition || l.axis != nil && l.operator != unread && l.unknownConstant(values))
 		return result
 	}
 	set, fit := l.set(env, values)
 	switch {
 	case fit == mismatched, fit == unknown && len(l.axis.steps) > 0:
-		result.blind = true
+		result.blind, result.unread = !l.partition, l.partition
 		return result
 	case fit == unknown, l.negated && fit != exact:
 		return result
@@ -137,6 +141,14 @@ func (l *leaf) bind(env fold.Env) outcome {
 		result.pruning = result.ideal
 	}
 	return result
+}
+
+// unknownConstant reports whether an operand that is no subquery could not be worked out.
+func (l *leaf) unknownConstant(values []fold.Datum) bool {
+	return slices.ContainsFunc(values, func(d fold.Datum) bool { return d.Kind == fold.Unknown }) &&
+		!slices.ContainsFunc(l.operands, func(operand *tree.Expr) bool {
+			return operand.Any(func(e *tree.Expr) bool { return e.Calls(tree.Scalar, "") })
+		})
 }
 
 // fit says how well a set stands for a test.

@@ -79,6 +79,11 @@ func (a *axis) spellsNumber() bool {
 	})
 }
 
+// castsTextToText reports whether the axis is only a cast that engines drop, as Postgres writes in its views.
+func (a *axis) castsTextToText() bool {
+	return len(a.steps) == 1 && a.steps[0].name == fold.TextType && a.column.Kind == value.String
+}
+
 // finerThanBigQuery reports whether the axis formats a time other than as a day, the only format
 // that BigQuery prunes through.
 func (a *axis) finerThanBigQuery(env fold.Env) bool {

@@ -2,6 +2,7 @@ package fold
 
 import (
 	"math/big"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -121,9 +122,14 @@ func atClock(clock time.Time, zone *time.Location) (time.Time, bool) {
 	return found[0], true
 }
 
-// parseSpan reads '1 day 12 hours'.
+var (
+	clockSpan = regexp.MustCompile(`(^|\s)(\d+):(\d\d):(\d\d)$`)
+	tightUnit = regexp.MustCompile(`(\d)([a-zA-Z]+)`)
+)
+
+// parseSpan reads '1 day 12 hours', '1d 12h' or '1 day 12:00:00'.
 func parseSpan(text string) (total Span, ok bool) {
-	words := strings.Fields(text)
+	words := strings.Fields(tightUnit.ReplaceAllString(clockSpan.ReplaceAllString(text, " $2 h $3 min $4 s"), "$1 $2 "))
 	for i := 0; i+1 < len(words); i += 2 {
 		count, counted := parseNumber(words[i])
 		unit, named := ParseUnit(words[i+1])

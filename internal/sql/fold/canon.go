@@ -28,6 +28,10 @@ const (
 	// Elapsed counts the whole units between them.
 	Boundaries = "boundaries_between"
 	Elapsed    = "units_between"
+	// Seconds counts from 1970 as Epoch does, and keeps the fraction.
+	Seconds = "seconds_since_1970"
+	// InUTC is a time moved to the zone Args[1], which is known only where that changes nothing.
+	InUTC = "at_time_zone"
 	// Left is the first Args[1] characters.
 	Left       = "left"
 	StartsWith = "starts_with"
@@ -54,7 +58,7 @@ var typeNames = func() map[string]string {
 	for canonical, spellings := range map[string]string{
 		DateType: "", TimestampType: "datetime timestamp_ntz timestampntz", InstantType: "timestamp_tz timestamp_ltz",
 		IntegerType: "int integer int2 int4 int8 int64 smallint tinyint hugeint long", DecimalType: "numeric number bignumeric dec",
-		DoubleType: "float8 float64", TextType: "text string", tree.Interval: "", "boolean": "bool",
+		DoubleType: "float8 float64", TextType: "text string bpchar", tree.Interval: "", "boolean": "bool",
 		spelledType: "time uuid blob bytea",
 	} {
 		for spelling := range strings.FieldsSeq(canonical + " " + spellings) {
@@ -70,7 +74,7 @@ func Canonical(d lex.Dialect, e *tree.Expr) *tree.Expr {
 	if e.Op != tree.Call {
 		return e
 	}
-	for _, rewrite := range []func(lex.Dialect, string, []*tree.Expr) *tree.Expr{conversion, calendar, shift, textual} {
+	for _, rewrite := range []func(lex.Dialect, string, []*tree.Expr) *tree.Expr{conversion, zoning, calendar, shift, textual} {
 		if rewritten := rewrite(d, e.Name, e.Args); rewritten != nil {
 			return rewritten
 		}
@@ -103,6 +107,8 @@ func conversion(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
 		return inZone(Local, tree.Fn(Now), args)
 	case slices.Contains([]string{"current_timestamp", "localtimestamp", "getdate", "sysdate", "get_current_timestamp", "transaction_timestamp"}, name):
 		return tree.Fn(Now)
+	case n == 0 && name == "unix_timestamp":
+		return tree.Fn(Epoch, tree.Fn(Now), tree.Word("second"))
 	case name == "getvariable":
 		return tree.Fn(tree.Unbound)
 	case n == 0:
@@ -111,13 +117,13 @@ func conversion(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
 		return tree.Fn(name, slices.Concat(args[:1], []*tree.Expr{tree.Word(typeName(d, args[1].Name))}, args[2:])...)
 	case name == "date" && n == 3, name == "make_date", name == "date_from_parts":
 		return tree.Fn("make_date", args...)
-	case name == "date" && d == lex.BigQuery, slices.Contains([]string{"date", "to_date", "from_iso8601_date"}, name) && n == 1:
+	case name == "date" && d == lex.BigQuery, slices.Contains([]string{"date", "to_date", "try_to_date", "from_iso8601_date"}, name) && n == 1:
 		return cast(inZone(Local, args[0], args[1:]), DateType)
 	case name == "datetime" && n <= 2:
 		return cast(inZone(Local, args[0], args[1:]), TimestampType)
 	case name == "timestamp" && n == 2:
 		return tree.Fn(Instant, cast(args[0], TimestampType), args[1])
-	case name == "timestamp", name == "from_iso8601_timestamp":
+	case name == "timestamp", name == "from_iso8601_timestamp", n == 1 && (name == "to_timestamp_tz" || name == "to_timestamp_ltz"):
 		return cast(args[0], InstantType)
 	case n == 1 && (name == "to_timestamp" && (d == lex.DuckDB || d == lex.Postgres) || name == "from_unixtime" && d == lex.Trino):
 		return tree.Fn(FromEpoch, args[0], tree.Word("second"))
@@ -127,8 +133,29 @@ func conversion(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
 		return tree.Fn(FromEpoch, args[0], tree.Word(epochFunctions[name]))
 	case n == 1 && epochFunctions[name] != "":
 		return tree.Fn(Epoch, args[0], tree.Word(epochFunctions[name]))
+	}
+	return nil
+}
+
+// zoning knows the functions that move a time to another zone, or to and from a count since 1970.
+func zoning(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
+	switch n := len(args); {
+	case n == 1 && (name == "epoch" || name == "to_unixtime"):
+		return tree.Fn(Seconds, args[0])
+	case n == 2 && (name == "date_part" || name == "extract") && args[0].Op == tree.Keyword && args[0].Name == "epoch":
+		return tree.Fn(Seconds, args[1])
+	case n == 1 && name == "date_from_unix_date":
+		return cast(tree.Fn(FromEpoch, args[0], tree.Word("day")), DateType)
 	case n == 2 && name == "from_utc_timestamp":
 		return tree.Fn(Local, args...)
+	case n == 2 && name == "to_utc_timestamp":
+		return tree.Fn(Instant, args...)
+	case n == 2 && name == "timezone" && args[1].Calls(Now) && d != lex.Trino:
+		return tree.Fn(Local, args[1], args[0])
+	case n == 2 && (name == "timezone" || name == "convert_timezone"):
+		return tree.Fn(InUTC, args[1], args[0])
+	case n == 3 && name == "convert_timezone":
+		return tree.Fn(Local, tree.Fn(Instant, args[2], args[0]), args[1])
 	}
 	return nil
 }
@@ -137,7 +164,7 @@ func typeName(d lex.Dialect, name string) string {
 	switch {
 	case name == "timestamp" && (d == lex.BigQuery || d == lex.Spark), name == "timestamp with time zone":
 		return InstantType
-	case name == "float" && d == lex.Snowflake:
+	case name == "float" && (d == lex.Snowflake || d == lex.Postgres):
 		return DoubleType
 	}
 	return typeNames[name]
@@ -151,6 +178,8 @@ func calendar(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
 		return tree.Fn(Part, args[0], tree.Word(name))
 	case n < 2:
 		return nil
+	case name == "last_day" && args[1].Op == tree.Keyword && args[1].Name == "month":
+		return tree.Fn(name, args[0])
 	case name == "date_part" && args[0].Op == tree.Keyword && args[0].Name == DateType:
 		return cast(inZone(Local, args[1], args[2:]), DateType)
 	case name == "date_part", name == "extract", name == "datepart":
@@ -191,7 +220,7 @@ func shift(d lex.Dialect, name string, args []*tree.Expr) *tree.Expr {
 	if strings.HasSuffix(name, "_sub") {
 		operator = "-"
 	}
-	adds := slices.Contains([]string{"date_add", "dateadd", "timestampadd", "timestamp_add", "datetime_add"}, strings.Replace(name, "_sub", "_add", 1))
+	adds := slices.Contains([]string{"date_add", "dateadd", "timeadd", "timestampadd", "timestamp_add", "datetime_add"}, strings.Replace(name, "_sub", "_add", 1))
 	unit, converts := strings.CutPrefix(name, "to_")
 	_, known := ParseUnit(unit)
 	switch {

@@ -105,6 +105,8 @@ func (env Env) call(name string, args []Datum) Datum {
 		return env.cast(x, args[1:])
 	case name == "||":
 		return concatenate(args)
+	case name == "greatest" || name == "least":
+		return extreme(args, name == "greatest")
 	case len(args) == 1:
 		return unary(name, x)
 	case name == "make_date" && len(args) == 3:
@@ -120,6 +122,14 @@ func (env Env) call(name string, args []Datum) Datum {
 		return leftOf(x, args[1])
 	case name == Formatted || name == Parsed:
 		return env.formatted(name, x, args[1])
+	case name == InUTC:
+		if zone, _ := value.Zone(args[1].Text); zone != nil && zone.String() == "UTC" && x.Kind == Timestamp {
+			return x
+		}
+	case name == "add_months" && env.Dialect == lex.Snowflake:
+		return addMonths(x.AsTime(false), args[1])
+	case name == Part && strings.EqualFold(args[1].Text, "epoch"):
+		return unary(Seconds, x)
 	case name == Local || name == Instant:
 		return MoveZone(name == Local, x.AsTime(true), args[1])
 	default:
@@ -145,10 +155,46 @@ func unary(name string, x Datum) Datum {
 	case name == "upper" && x.Kind == Text:
 		return OfText(strings.ToUpper(x.Text))
 	case name == "last_day" && x.Timed():
-		month := unitNames["month"]
-		return ofDate(Span{Months: 1, Days: -1}.After(month.Floor(x.Time)))
+		return ofDate(lastDay(x.Time))
+	case name == Seconds && x.Timed():
+		return ofDouble(float64(x.Time.UnixMicro()) / 1e6)
+	case name == "epoch_ms" && x.Timed():
+		return OfInt(x.Time.UnixMilli())
+	case name == "epoch_ms":
+		if count, whole := x.Int(); whole {
+			return OfTime(time.UnixMilli(count).UTC())
+		}
 	}
 	return Datum{}
+}
+
+func lastDay(t time.Time) time.Time {
+	return Span{Months: 1, Days: -1}.After(unitNames["month"].Floor(t))
+}
+
+// addMonths is Snowflake's, which keeps a month's last day the last.
+func addMonths(x, count Datum) Datum {
+	n, whole := count.Int()
+	if !x.Timed() || !whole {
+		return Datum{}
+	}
+	moved := Span{Months: int(n)}.After(x.Time)
+	if x.Time.Day() == lastDay(x.Time).Day() {
+		moved = moved.AddDate(0, 0, lastDay(moved).Day()-moved.Day())
+	}
+	return Datum{Kind: x.Kind, Time: moved}
+}
+
+func extreme(args []Datum, greatest bool) Datum {
+	best := args[0]
+	for _, arg := range args[1:] {
+		if order, comparable := Compare(arg, best); !comparable {
+			return Datum{}
+		} else if order > 0 == greatest {
+			best = arg
+		}
+	}
+	return best
 }
 
 func concatenate(args []Datum) Datum {
@@ -263,8 +309,8 @@ func (env Env) cast(x Datum, to []Datum) Datum {
 			return OfTime(x.Time)
 		}
 	case TextType:
-		if len(to) == 1 {
-			return asText(x)
+		if text := asText(x); len(to) == 1 || leftOf(text, to[1]).Text == text.Text {
+			return text
 		}
 	case spelledType:
 		if x.Kind == Text {

@@ -46,3 +46,8 @@ func (d Dialect) Fold(name string, quoted bool) string {
 		return strings.ToLower(name)
 	}
 }
+
+// NamesFiles reports whether a qualifier makes the name after it a path, as in delta.`/lake/t`.
+func (d Dialect) NamesFiles(qualifier string) bool {
+	return d == Spark && (strings.EqualFold(qualifier, "delta") || strings.EqualFold(qualifier, "parquet"))
+}

@@ -60,6 +60,12 @@ func (s *scanner) templatedName(t Token) Token {
 	} else if after := s.text[s.at:]; len(after) > 1 && after[0] == '.' && wordByte[after[1]] {
 		n := wordEnd(after, 2)
 		t.Kind, t.Text, s.at = Word, after[1:n], s.at+n
+	} else if strings.HasPrefix(after, ".$") || strings.HasPrefix(after, ".{{") {
+		rest := after[1:]
+		if kind, n := s.classify(rest, false); kind == Param && !strings.HasPrefix(rest[n:], ".$") && !strings.HasPrefix(rest[n:], ".{{") {
+			s.at += 1 + n
+			return s.templatedName(Token{Kind: Param, Spaced: t.Spaced, Text: rest[:n]})
+		}
 	}
 	s.last = t.Kind
 	return t

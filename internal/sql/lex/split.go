@@ -9,13 +9,16 @@ import (
 	"strings"
 )
 
-var withClause = regexp.MustCompile(`(?i)^with\s+(recursive\s|\S+\s+as\s*\()`)
+var (
+	withClause = regexp.MustCompile(`(?i)^with\s+(recursive\s|\S+\s+as\s*\()`)
+	write      = regexp.MustCompile(`(?i)^((insert|merge)\s+(into|overwrite)|delete\s+from|update\s+\S+\s+set)\s`)
+)
 
 // cut returns the first statement of a text and what follows it. A statement ends at a semicolon,
-// or, in a file that has none, where a line starts a query that cannot continue the last one.
+// or, in a file that has none, where a line starts another that cannot continue it.
 func cut(d Dialect, text string) (statement, rest string) {
 	s := scanner{dialect: d, text: text}
-	first, depth, selected := -1, 0, false
+	first, depth, complete := -1, 0, false
 	var last Token
 	for t := s.next(); t.Kind != End; last, t = t, s.next() {
 		if t.Kind == Symbol && t.Text == ";" {
@@ -25,15 +28,15 @@ func cut(d Dialect, text string) (statement, rest string) {
 			continue
 		}
 		if first < 0 {
-			first = s.start
+			first, complete = s.start, t.Is("use", "set", "show", "delete", "update")
 		}
 		if depth += t.Depth(); depth != 0 || t.Kind != Word {
 			continue
 		}
-		if selected && (text[s.start-1] == '\n' || text[s.start-1] == '\r') && startsAnother(last, t, text[s.start:]) {
+		if complete && s.start > first && (text[s.start-1] == '\n' || text[s.start-1] == '\r') && startsAnother(last, t, text[s.start:]) {
 			return text[first:s.start], text[s.start:]
 		}
-		selected = selected || t.Is("select")
+		complete = complete || t.Is("select")
 	}
 	if first < 0 {
 		return "", ""
@@ -43,7 +46,8 @@ func cut(d Dialect, text string) (statement, rest string) {
 
 func startsAnother(last, t Token, rest string) bool {
 	continues := last.Is("union", "except", "intersect", "minus", "all", "distinct", "name", "corresponding", "|>")
-	return !continues && (t.Is("select") || t.Is("with") && withClause.MatchString(rest[:min(len(rest), 256)]))
+	rest = rest[:min(len(rest), 256)]
+	return !continues && (t.Is("select") || t.Is("with") && withClause.MatchString(rest) || !last.Is("then", "else", "do", "begin") && write.MatchString(rest))
 }
 
 // Split yields the statements of a stream, in memory that does not grow with it. Of a statement

@@ -199,38 +199,3 @@ func (ts Tokens) Join(spell func(i int, t Token) string) string {
 
 // String is the statement as written, less its comments.
 func (ts Tokens) String() string { return ts.Join(func(_ int, t Token) string { return t.Text }) }
-
-// Masked is the statement without its constants or comments, fit to show.
-func (ts Tokens) Masked() string {
-	doubtful := ts.Doubtful()
-	return ts.Join(func(i int, t Token) string {
-		if _, found := slices.BinarySearch(doubtful, i); found || t.Constant() {
-			return "?"
-		}
-		return t.Text
-	})
-}
-
-// Doubtful lists the places of double-quoted names that stand where SQL has its constants as a rule.
-// They are strings if the log is in another dialect than the one given.
-func (ts Tokens) Doubtful() (places []int) {
-	// inList has, for each open bracket, whether it holds arguments or values and not a query.
-	inList := []bool{false}
-	for i, t := range ts {
-		switch {
-		case t.Is("(", "["):
-			inList = append(inList, !ts.At(i+1).Is("select", "with", "from", "partition", "order"))
-		case t.Is(")", "]"):
-			inList = inList[:max(len(inList)-1, 1)]
-		case t.Kind != Quoted || t.Text[0] != '"' || ts.At(i+1).Is(".", "("):
-		case ts.At(i - 1).Is(beforeConstants...), ts.Has(i-2, "in", "("), ts.Has(i-2, "values", "("), ts.Has(i-3, ")", ",", "("),
-			ts.Has(i-1, ",") && inList[len(inList)-1], ts.Has(i-3, "between") && ts.Has(i-1, "and"):
-			places = append(places, i)
-		}
-	}
-	return places
-}
-
-var beforeConstants = []string{
-	"=", "==", "<>", "!=", "<=>", "<", "<=", ">", ">=", "||", "[", "like", "ilike", "rlike", "regexp", "between", "then", "else", "date", "timestamp",
-}

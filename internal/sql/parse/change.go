@@ -63,17 +63,25 @@ func unwrapMerge(d lex.Dialect, ts lex.Tokens, s *tree.Statement) lex.Tokens {
 		return nil
 	}
 	source := ts[using+1 : when]
-	var values []lex.Tokens
+	var values, unmatched []lex.Tokens
 	keepTarget, keepSource := false, false
 	for _, clause := range ts[when+1:].Split("when") {
 		bySource := clause.Has(0, "not", "matched", "by", "source")
 		keepTarget, keepSource = keepTarget || bySource, keepSource || !bySource && clause.Has(0, "not")
 		then := clause.Find(0, "then")
-		values = append(values, clause[:then].From(clause.Find(0, "and")+1))
+		condition := clause[:then].From(clause.Find(0, "and") + 1)
+		if values = append(values, condition); bySource {
+			unmatched = append(unmatched, condition)
+		}
 		values = append(values, mergedValues(clause.From(then+1), source)...)
 	}
 	join := map[[2]bool]string{{false, false}: "JOIN", {true, false}: "LEFT JOIN", {false, true}: "RIGHT JOIN", {true, true}: "FULL JOIN"}
-	return selectRows(values, ts[start:using], lex.Concat(lex.SQL(join[[2]bool{keepTarget, keepSource}]), source))
+	rest := lex.Concat(lex.SQL(join[[2]bool{keepTarget, keepSource}]), source)
+	// dbt overwrites partitions so. No row matches, and only those that the one BY SOURCE names are needed.
+	if source.Has(len(source)-2, "on", "false") && len(unmatched) == 1 && len(unmatched[0]) > 0 {
+		return lex.Concat(selectRows(values, ts[start:using], lex.Concat(lex.SQL("LEFT JOIN"), source[:len(source)-2])), lex.SQL("ON TRUE WHERE"), unmatched[0])
+	}
+	return selectRows(values, ts[start:using], rest)
 }
 
 // mergedValues lists what one action of a MERGE reads.

@@ -134,8 +134,7 @@ func (l duckDB) from(ref ast.TableRef) *tree.From {
 
 func (l duckDB) table(n *ast.BaseTableRef) *tree.From {
 	name := slices.DeleteFunc([]string{n.CatalogName, n.SchemaName, n.TableName}, func(part string) bool { return part == "" })
-	fileFormat := l.dialect == lex.Spark && slices.Contains([]string{"parquet", "delta"}, strings.ToLower(n.SchemaName))
-	if fileFormat || l.dialect == lex.DuckDB && len(name) == 1 && strings.ContainsAny(n.TableName, "/.") {
+	if l.dialect.NamesFiles(n.SchemaName) || l.dialect == lex.DuckDB && len(name) == 1 && strings.ContainsAny(n.TableName, "/.") {
 		return &tree.From{Files: []string{n.TableName}}
 	}
 	// Snowflake's bare names were folded on the way in.

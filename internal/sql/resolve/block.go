@@ -57,6 +57,7 @@ func (r *resolver) block(q *tree.Query, outer *scope) *block {
 	b.scope = &scope{outer: outer, block: b, aliasesFirst: true}
 	b.use(q.Uses)
 	if q.Having != nil {
+		b.correlations = nil // HAVING count(*) = 0 yields a row just where there is no match
 		if having := b.needed(q.Having, b.scope); !b.rollup {
 			b.restrict(having.Normal(), b.sources)
 		}

@@ -45,6 +45,14 @@ func (o Origin) Qualify(parts []string) Name {
 	return Name{Parts: parts, Dialect: o.Dialect}
 }
 
+// Target names the table that a statement writes, which in Spark may be given by its path.
+func (o Origin) Target(parts []string) Name {
+	if len(parts) == 2 && o.Dialect.NamesFiles(parts[0]) {
+		return Name{Parts: PathParts(parts[1]), Files: true, Dialect: o.Dialect}
+	}
+	return o.Qualify(parts)
+}
+
 // Agree reports whether two names are the same as far back as both go, whatever their letter case.
 func Agree(a, b []string) bool {
 	n := min(len(a), len(b))
@@ -75,6 +83,9 @@ func PathParts(location string) []string {
 func folders(location string) []string {
 	if _, rest, remote := strings.Cut(location, "://"); remote {
 		location = rest
+		if login, place, found := strings.Cut(rest, "@"); found && strings.Contains(login, ":") {
+			location = place // the names are shown, and a password must not be
+		}
 	}
 	all := strings.FieldsFunc(location, func(c rune) bool { return c == '/' || c == '\\' })
 	return slices.DeleteFunc(all, func(folder string) bool { return folder == "." || folder == ".." || folder == "~" })

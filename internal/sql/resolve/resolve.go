@@ -38,8 +38,8 @@ type View struct {
 
 // Catalog is what is known beyond the statement.
 type Catalog interface {
-	// View returns nil for a table.
-	View(name Name) *View
+	// View returns nil for a table. The statement itself gives writtenParts of the name.
+	View(name Name, writtenParts int) *View
 	// Columns lists a table's top-level columns, or returns nil when they are unknown.
 	Columns(name Name) []string
 }
@@ -148,7 +148,7 @@ func (r *resolver) expand(c *cte) relation {
 // table resolves a name in FROM that is not a CTE's.
 func (r *resolver) table(parts []string) relation {
 	name := r.origin.Qualify(parts)
-	view := r.catalog.View(name)
+	view := r.catalog.View(name, len(parts))
 	if view == nil || slices.Contains(r.expanding, view) {
 		return r.scan(name)
 	}

@@ -60,7 +60,12 @@ func (r *resolver) readAll(e *tree.Expr) {
 // aggregates give a value that says nothing of any one row, so no condition on it reaches a scan.
 var aggregates = strings.Fields(`any_value approx_count_distinct approx_distinct arg_max arg_min array_agg avg bool_and bool_or
 	collect_list collect_set corr count count_if countif first last list listagg logical_and logical_or max max_by median min
-	min_by mode stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance`)
+	min_by mode stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance entropy every kurtosis mean product skewness`)
+
+func isAggregate(e *tree.Expr) bool {
+	family, _, _ := strings.Cut(e.Name, "_")
+	return e.Calls(aggregates...) || e.Op == tree.Call && slices.Contains([]string{"approx", "quantile", "percentile", "covar", "regr"}, family)
+}
 
 // resolve ties each column in an expression to its source.
 func (r *resolver) resolve(e *tree.Expr, in *scope) *tree.Expr {
@@ -84,7 +89,7 @@ func (r *resolver) resolve(e *tree.Expr, in *scope) *tree.Expr {
 			s.read(nil)
 		}
 		return &tree.Expr{Op: tree.Subquery, Name: e.Name, Source: s.number, Args: resolved.Args}
-	case e.Calls(aggregates...) && (e.Name != tree.List || len(resolved.Columns()) > 0):
+	case isAggregate(e) && (e.Name != tree.List || len(resolved.Columns()) > 0):
 		return tree.Fn(aggregate, resolved.Args...)
 	}
 	return resolved

@@ -29,6 +29,9 @@ func (s *Session) Reset(d lex.Dialect, namespace [2]string) {
 	s.Dialect, s.Namespace, s.variables = d, namespace, nil
 }
 
+// HasVariables reports whether any has been declared.
+func (s *Session) HasVariables() bool { return len(s.variables) > 0 }
+
 // Statements yields what a text runs, with variables replaced by their values, and arguments in
 // place of question marks. The tokens are valid until the next call.
 func (s *Session) Statements(text string, arguments []string) iter.Seq[lex.Tokens] {
@@ -203,6 +206,7 @@ func (s *Session) reference(ts lex.Tokens, i int) (name string, width int) {
 	case t.Kind != lex.Word || s.Dialect != lex.BigQuery && s.Dialect != lex.Spark:
 	case before.Is(".", "as", "set", ")") || after.Is(".", "(", "=>") || after.Kind == lex.String:
 	case after.Is("=") && ts.At(i+2).Is(t.Text): // a column, compared with its namesake
+	case after.Is("=") && ts.At(i+2).Constant(), after.Is("in", "like"): // a column would hide the variable
 	default:
 		return t.Text, 1
 	}
