@@ -59,7 +59,7 @@ func addRewriteFlags(cmd *cobra.Command, r *floorplan.Rewrite) {
 	cmd.PreRun = func(*cobra.Command, []string) {
 		if limit := r.Memory(); limit > 0 {
 			// The collector does not count the program's own code.
-			const codeBytes = 48 << 20
+			const codeBytes = 64 << 20
 			debug.SetMemoryLimit(max(limit-codeBytes, limit/2))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	defaultMemory = 4 << 30
 	// processBytes is left for the program's code and for all that is not rows.
-	processBytes = 40 << 20
+	processBytes = 72 << 20
 	// workerBytes covers a worker's read window, pages, codec tables, and a row group of one column.
 	workerBytes = 24 << 20
 	// largeBytes is a part that has enough work for all cores.

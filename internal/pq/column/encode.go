@@ -116,7 +116,9 @@ func (e *Encoder) Encode(c Column, options Options) Encoded {
 	var summaries []summary
 	for p := (page{}); p.endSlot < e.slots; {
 		p = e.pageAfter(p, c.Type.Spans() && !coded)
-		e.writeDataPage(&out, p, m)
+		if e.writeDataPage(&out, p, m); p.slot == 0 && c.Type.Spans() && !coded {
+			e.reserveLike(p)
+		}
 		if !options.Hasty {
 			summaries = append(summaries, e.summarisePage(p, sorted))
 		}
@@ -134,6 +136,14 @@ func (e *Encoder) Encode(c Column, options Options) Encoded {
 	}
 	out.Pages = e.finish()
 	return out
+}
+
+// reserveLike makes room for the rest of a chunk of long values, if it shrinks as its first page did.
+// A buffer that grew page by page would be held twice over at each step.
+func (e *Encoder) reserveLike(first page) {
+	const slack = 1.02
+	shrunk := min(float64(len(e.pages))/float64(len(e.body)+1), 1)
+	e.pages = slices.Grow(e.pages, int(slack*shrunk*float64(totalLength(e.c.Words[first.endValue:]))))
 }
 
 // finish lets go of the assembly, and of buffers that only unusual values need. It gives the pages.
