@@ -132,7 +132,8 @@ func fit(recorded layout.Layout, problem search.Problem) (layout.Layout, error) 
 	if recorded.Spec.Kind == layout.Learned {
 		grown := search.Grow(problem, recorded.Spec.Partition)
 		if grown.Tree != nil {
-			grown.Tree.Growth = nil // no later row will be placed by this tree
+			// No later row will be placed by this tree, and the advice has tried which order compresses best.
+			grown.Tree.Growth, grown.Within = nil, recorded.Within
 		}
 		return grown, nil
 	}
