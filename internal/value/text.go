@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 )
 
 const (
@@ -53,8 +52,8 @@ func (t Type) Format(v Value) string {
 	case String:
 		return v.Bytes
 	case UUID:
-		if id, err := uuid.FromBytes([]byte(v.Bytes)); err == nil {
-			return id.String()
+		if len(v.Bytes) == len(uuid.UUID{}) {
+			return uuid.UUID([]byte(v.Bytes)).String()
 		}
 	}
 	return hex.EncodeToString([]byte(v.Bytes))

@@ -8,8 +8,7 @@ import (
 	"io/fs"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"floorplan/internal/storage"
 	"floorplan/internal/table"
@@ -46,7 +45,7 @@ func (t *Table) transact(read *state, options table.CommitOptions) (*transaction
 // commit swaps files without changing rows. Having lost a race it reads the winner, and tries the
 // next version unless the winner touched one of our files or changed the table's definition.
 func (x *transaction) commit(ctx context.Context, info commitInfo, removed, added []*fileAction) error {
-	info.EngineInfo, info.TxnID = engineInfo, uuid.NewString()
+	info.EngineInfo, info.TxnID = engineInfo, uuid.New().String()
 	info.ReadVersion, info.IsolationLevel = &x.read.version, "SnapshotIsolation"
 	for range commitAttempts {
 		if err := x.catchUp(ctx); err != nil {

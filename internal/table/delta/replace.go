@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"uuid"
 
-	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"floorplan/internal/layout"
@@ -162,7 +162,7 @@ func (c *clone) Commit(ctx context.Context, change table.Change) error {
 		info.InCommitTimestamp = now
 	}
 	definition := c.view.metadata
-	definition.ID, definition.CreatedTime, definition.Format.Provider = uuid.NewString(), now, "parquet"
+	definition.ID, definition.CreatedTime, definition.Format.Provider = uuid.New().String(), now, "parquet"
 	definition.PartitionColumns = append([]string{}, definition.PartitionColumns...)
 	definition.Configuration = map[string]string{}
 	maps.Copy(definition.Configuration, c.view.metadata.Configuration)

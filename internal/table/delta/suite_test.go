@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"uuid"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 
 	"floorplan/internal/storage"
@@ -43,7 +43,7 @@ func newEngine(t *testing.T, store storage.Store, root string) engine {
 	e := engine{t, Open(store, root)}
 	features := []string{deletionVectors}
 	e.commit(action{Protocol: &protocol{3, 7, features, features}}, action{Metadata: &metadata{
-		ID: uuid.NewString(), PartitionColumns: []string{"region", "shift"},
+		ID: uuid.New().String(), PartitionColumns: []string{"region", "shift"},
 		SchemaString: structOf("id long", "value long", "region string", "shift string"),
 	}})
 	return e
@@ -89,7 +89,7 @@ func (e engine) Open(store storage.Store) table.Table { return Open(store, e.roo
 func (e engine) Append(rows []tabletest.Row) {
 	var actions []action
 	for key, rows := range tabletest.ByPartition(rows) {
-		path, data := folder.Segment("region", key[0])+"/"+uuid.NewString()+".parquet", tabletest.Parquet(e.t, rows)
+		path, data := folder.Segment("region", key[0])+"/"+uuid.New().String()+".parquet", tabletest.Parquet(e.t, rows)
 		e.put(path, data)
 		actions = append(actions, action{Add: &fileAction{
 			Path: (&url.URL{Path: path}).EscapedPath(), Size: int64(len(data)), DataChange: true,
@@ -122,7 +122,7 @@ func (e engine) Delete(row tabletest.Row) {
 func (e engine) writeVector(deleted *roaring64.Bitmap) *deletionVector {
 	bitmap, err := deleted.ToBytes()
 	must(e.t, err)
-	data, name := append(binary.LittleEndian.AppendUint32(nil, portableBitmap), bitmap...), uuid.NewString()+".bin"
+	data, name := append(binary.LittleEndian.AppendUint32(nil, portableBitmap), bitmap...), uuid.New().String()+".bin"
 	file := append(binary.BigEndian.AppendUint32([]byte{1}, uint32(len(data))), data...)
 	e.put(name, binary.BigEndian.AppendUint32(file, crc32.ChecksumIEEE(data)))
 	location := strings.ReplaceAll(storage.Join(e.root, name), "%", "%25")

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"strings"
+	"uuid"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/google/uuid"
 
 	"floorplan/internal/storage"
 )
