@@ -146,8 +146,8 @@ func (r Rewrite) job(snapshot *table.Snapshot, planned plan.Table, sizes Sizes) 
 	}
 	job = apply.Job{
 		Snapshot: snapshot, Plan: planned, FileBytes: sizes.FileBytes, BudgetBytes: r.BudgetBytes, CommitBytes: r.CommitBytes,
-		Repartition: r.Repartition, CommitOptions: table.CommitOptions{SafeWriters: r.SafeWriters}, DryRun: r.DryRun,
-		Settings: apply.Settings{MemoryBytes: r.MemoryBytes, Compression: r.Compression, SkipCheck: r.SkipCheck},
+		Repartition: r.Repartition, SafeWriters: r.SafeWriters, DryRun: r.DryRun,
+		MemoryBytes: r.MemoryBytes, Compression: r.Compression, SkipCheck: r.SkipCheck,
 	}
 	r.handToSpark(&job)
 	if r.Where != "" {

@@ -30,8 +30,8 @@ func Demo(ctx context.Context, dir string) (Optimized, error) {
 		return Optimized{}, err
 	}
 	return Optimize(ctx, OptimizeOptions{
-		Table:    Table{Location: table},
-		Criteria: Criteria{Queries: LogFiles(log), Sizes: Sizes{RowGroupRows: groupRows}},
-		Rewrite:  Rewrite{To: filepath.Join(dir, "optimized")},
+		Table:   Table{Location: table},
+		Queries: LogFiles(log), Sizes: Sizes{RowGroupRows: groupRows},
+		To: filepath.Join(dir, "optimized"),
 	})
 }

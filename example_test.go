@@ -31,12 +31,10 @@ func ExampleOptimize() {
 	defer os.RemoveAll(lake)
 
 	optimized, err := floorplan.Optimize(context.Background(), floorplan.OptimizeOptions{
-		Table: floorplan.Table{Location: filepath.Join(lake, "events")},
-		Criteria: floorplan.Criteria{
-			Queries: floorplan.LogFiles(filepath.Join(lake, "queries.sql")),
-			Sizes:   floorplan.Sizes{RowGroupRows: 2000},
-		},
-		Rewrite: floorplan.Rewrite{To: filepath.Join(lake, "events_v2")},
+		Table:   floorplan.Table{Location: filepath.Join(lake, "events")},
+		Queries: floorplan.LogFiles(filepath.Join(lake, "queries.sql")),
+		Sizes:   floorplan.Sizes{RowGroupRows: 2000},
+		To:      filepath.Join(lake, "events_v2"),
 	})
 	if err != nil {
 		log.Panic(err)
@@ -73,7 +71,7 @@ func ExampleMaintain() {
 			Table:   table,
 			Queries: floorplan.LogFiles(filepath.Join(lake, "queries.sql")),
 			Sizes:   floorplan.Sizes{RowGroupRows: 2000},
-			Rewrite: floorplan.Rewrite{To: filepath.Join(lake, night)},
+			To:      filepath.Join(lake, night),
 		})
 		if err != nil {
 			log.Panic(err)

@@ -160,7 +160,7 @@ func BenchmarkLayouts(b *testing.B) {
 func optimizeAndMeasure(b *testing.B, source floorplan.Table, spec string, seen, unseen floorplan.Queries) (*floorplan.Advice, float64) {
 	to := filepath.Join(b.TempDir(), "orders")
 	criteria := floorplan.Criteria{Queries: seen, Layout: spec, Sizes: floorplan.Sizes{RowGroupRows: benchGroupRows}}
-	optimized, err := floorplan.Optimize(b.Context(), floorplan.OptimizeOptions{Table: source, Criteria: criteria, Rewrite: floorplan.Rewrite{To: to}})
+	optimized, err := floorplan.Optimize(b.Context(), floorplan.OptimizeOptions{Table: source, Criteria: criteria, To: to})
 	if err != nil {
 		b.Fatal(err)
 	}

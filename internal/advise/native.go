@@ -75,7 +75,7 @@ func (a *Advice) singleKeys(engine *table.Native) (specs []layout.Spec) {
 }
 
 func (a *Advice) whyUnwritable(ctx context.Context) string {
-	replacement, err := a.Snapshot.Begin(ctx, table.Intent{CommitOptions: table.CommitOptions{SafeWriters: true}})
+	replacement, err := a.Snapshot.Begin(ctx, table.Intent{SafeWriters: true})
 	if err == nil {
 		err = replacement.Close(ctx)
 	}

@@ -114,7 +114,7 @@ func (b *builder) grow(set rowSet, box demand.Box, trials int) *node {
 	c := b.cutters.Get().(*cutter)
 	c.count(set, &box)
 	c.tighten(set, &box)
-	n := &node{Leaf: Leaf{Share: set.total(), Chance: float64(b.Model.Chance(&box)), Box: box}}
+	n := &node{Share: set.total(), Chance: float64(b.Model.Chance(&box)), Box: box}
 	cuts := append([]cut(nil), c.best(set, &box, trials)...)
 	b.cutters.Put(c)
 	if len(cuts) == 0 || n.Share*n.Chance < b.price*patience && n.Share <= b.most {

@@ -96,7 +96,7 @@ func (l *lake) optimized(usage workload.Usage) *lake {
 }
 
 func (l *lake) maintain(usage workload.Usage, changes ...func(*Job)) Result {
-	job := Job{Table: l.table(), Rewrite: l.rewrite(), Usage: usage, Terms: Terms{Engine: target.Generic()}}
+	job := Job{Table: l.table(), Rewrite: l.rewrite(), Usage: usage, Engine: target.Generic()}
 	for _, change := range changes {
 		change(&job)
 	}

@@ -38,7 +38,7 @@ func (s Stated) Check() error {
 // Terms are for a table of which nothing else is known. The caller adds the saving.
 func (s Stated) Terms(tableBytes, unitBytes float64) Terms {
 	t := Terms{
-		Upkeep:        Upkeep{TableBytes: tableBytes, UnitBytes: unitBytes, RunsPerDay: s.RunsPerDay},
+		TableBytes: tableBytes, UnitBytes: unitBytes, RunsPerDay: s.RunsPerDay,
 		Prices:        s.Prices,
 		QueriesPerDay: s.QueriesPerDay,
 	}

@@ -121,7 +121,7 @@ func (p *profile) account(today, then outcome, days float64) rent.Account {
 	const terabyte = 1e12
 	saved := today.bytes - then.bytes
 	return rent.Terms{
-		Upkeep: rent.Upkeep{TableBytes: p.scansToChange(then.design) * p.bytes, Free: true},
+		TableBytes: p.scansToChange(then.design) * p.bytes, Free: true,
 		Prices: rent.Prices{
 			ScanPerTB:    terabyte * (today.dollars - then.dollars) / cmp.Or(saved, 1),
 			RewritePerTB: terabyte * today.dollars / cmp.Or(today.bytes, 1),

@@ -109,7 +109,7 @@ func leafOf(typ string, path schema.Path, repeated bool) Leaf {
 		known = scalars["JSON"]
 	}
 	return Leaf{
-		Column:  schema.Column{Path: path, Type: known.value, Repeated: repeated},
+		Path: path, Type: known.value, Repeated: repeated,
 		Bytes:   known.bytes,
 		Guessed: known.varies || repeated,
 	}

@@ -3,6 +3,7 @@ package filter
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -118,8 +119,8 @@ func (a *axis) locate(env fold.Env, at *cut, open value.Value) (value.Value, boo
 		return open, true
 	}
 	c := *at
-	for i := len(a.steps) - 1; i >= 0; i-- {
-		if c = a.steps[i].invert(env, c); c.at.Kind == fold.Unknown {
+	for _, s := range slices.Backward(a.steps) {
+		if c = s.invert(env, c); c.at.Kind == fold.Unknown {
 			return open, false
 		}
 	}

@@ -55,8 +55,8 @@ type Unit struct {
 
 var (
 	// Day and Year are the units that other packages name.
-	Day  = Unit{Span: Span{Days: 1}}
-	Year = Unit{Span: Span{Months: 12}}
+	Day  = Unit{Days: 1}
+	Year = Unit{Months: 12}
 
 	unitNames = func() map[string]Unit {
 		units := map[string]Unit{}

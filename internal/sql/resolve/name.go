@@ -136,18 +136,18 @@ func partitionOf(location string) *tree.Expr {
 func suits(column, table string) int {
 	prefix, _, found := strings.Cut(strings.ToLower(column), "_")
 	table = strings.ToLower(table)
-	var initials string
+	var initials strings.Builder
 	for word := range strings.SplitSeq(table, "_") {
-		initials += word[:min(len(word), 1)]
+		initials.WriteString(word[:min(len(word), 1)])
 	}
 	switch {
 	case !found || prefix == "" || len(prefix) > 3 || !strings.HasPrefix(table, prefix[:1]):
 		return 0
-	case prefix == initials:
+	case prefix == initials.String():
 		return 3
 	case strings.HasPrefix(table, prefix):
 		return 2
-	case len(prefix) == 2 && initials == prefix[:1] && strings.Contains(table[1:], prefix[1:]):
+	case len(prefix) == 2 && initials.String() == prefix[:1] && strings.Contains(table[1:], prefix[1:]):
 		return 1
 	}
 	return 0
