@@ -5,6 +5,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"floorplan/internal/demand"
@@ -92,7 +93,7 @@ func Run(ctx context.Context, p Problem) (*Result, error) {
 		}
 	}
 	slices.SortStableFunc(s.result.Ranking, func(a, b Candidate) int { return cmp.Compare(a.Score, b.Score) })
-	s.result.Best = simplest(s.result.Ranking)
+	s.result.Best = s.surest()
 	return &s.result, s.refine()
 }
 
@@ -181,7 +182,7 @@ func (s *searcher) considerTree(spec layout.Spec) error {
 	if err != nil || c.Layout.Tree == nil {
 		return err
 	}
-	if rival := simplest(s.result.Ranking); rival != nil && !s.Quick {
+	if rival := simplest(s.result.Ranking, anyLayout); rival != nil && !s.Quick {
 		if behind := Total(s.result.HeldOut, unseen) / (1 - simplerWins) / rival.Score; behind > 1 && behind < careGains {
 			c, unseen, err = s.scoreTree(spec, true)
 		}
@@ -241,8 +242,31 @@ func (s *searcher) refine() error {
 	return nil
 }
 
+func anyLayout(*Candidate) bool { return true }
+
+// surest is the simplest candidate, unless that is a tree whose lead over the plain layouts may be
+// the luck of a short log.
+func (s *searcher) surest() *Candidate {
+	const z90 = 1.28 // one-sided
+	ranking := s.result.Ranking
+	best := simplest(ranking, anyLayout)
+	plain := simplest(ranking, func(c *Candidate) bool { return c.Layout.Tree == nil })
+	if plain == nil || plain == best {
+		return best
+	}
+	lead, variance := plain.Score-best.Score, 0.0
+	for i, scan := range s.result.HeldOut {
+		pull := scan.Weight*(plain.Unseen[i]-best.Unseen[i]) - lead/float64(len(s.result.HeldOut))
+		variance += pull * pull
+	}
+	if lead < z90*math.Sqrt(variance) {
+		return plain
+	}
+	return best
+}
+
 // simplest handicaps each layout by how much harder it is to keep and to explain.
-func simplest(ranking []Candidate) (best *Candidate) {
+func simplest(ranking []Candidate, eligible func(*Candidate) bool) (best *Candidate) {
 	handicapped := func(c *Candidate) float64 {
 		spec := c.Layout.Spec
 		if spec.Kind == layout.Learned {
@@ -255,7 +279,7 @@ func simplest(ranking []Candidate) (best *Candidate) {
 		return c.Score * (1 + keyWorth*float64(parts)/4)
 	}
 	for i := range ranking {
-		if c := &ranking[i]; !c.Layout.Spec.IsNone() && (best == nil || handicapped(c) < handicapped(best)) {
+		if c := &ranking[i]; !c.Layout.Spec.IsNone() && eligible(c) && (best == nil || handicapped(c) < handicapped(best)) {
 			best = c
 		}
 	}

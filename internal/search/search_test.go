@@ -144,6 +144,18 @@ func TestASortWinsWhereItIsEnough(t *testing.T) {
 	}
 }
 
+func TestALuckyTreeDoesNotBeatASortOnAShortLog(t *testing.T) {
+	for seed := range uint64(60) {
+		result := run(t, rowsOf(20), logOf(seed, 20, func(random *rand.Rand, _ int) workload.Scan {
+			at := value.OfInt(random.Int64N(20 * millis.PerDay()))
+			return workload.Scan{Filter: predicate.In(ts, predicate.OneOf(at))}
+		}))
+		if got := result.Best.Layout.Spec.String(); got != "sort(ts)" {
+			t.Errorf("seed %d: got %s", seed, got)
+		}
+	}
+}
+
 func TestTheSameProblemGivesTheSameLayout(t *testing.T) {
 	if first, again := run(t, rowsOf(60), logOf(1, 400, mixed)), run(t, rowsOf(60), logOf(1, 400, mixed)); !reflect.DeepEqual(first.Best.Layout, again.Best.Layout) {
 		t.Error("two runs differ")
