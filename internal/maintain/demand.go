@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -48,11 +49,15 @@ func averageDay(t *measure.Table, usage workload.Usage, days float64) []workload
 	return search.Assume(scans, newSketcher(t, filterColumns(scans), scans).sketch(t.Files, minSketchRows, 0))
 }
 
-// coming spreads scans evenly over the next days. "The last seven days" is then other days, so rows
+// Powers of an even draw. Savings are summed evenly over the days to come, but a tree is grown
+// more for the nearer ones, which are surer.
+const evenly, nearerFirst = 1, 3
+
+// coming spreads scans over the next days. "The last seven days" is then other days, so rows
 // that are hot tonight are expected to cool, and tonight's rows to be asked for.
-func coming(scans []workload.Scan, columns schema.Schema, days float64) []workload.Scan {
+func coming(scans []workload.Scan, columns schema.Schema, days, power float64) []workload.Scan {
 	return search.Project(scans, columns, func(random *rand.Rand) (time.Duration, bool) {
-		return day + time.Duration(random.Float64()*days*float64(day)), true
+		return day + time.Duration(math.Pow(random.Float64(), power)*days*float64(day)), true
 	})
 }
 

@@ -287,6 +287,6 @@ func (n *night) fitToData(ctx context.Context, group *measure.Table, days float6
 	if err != nil {
 		return recorded, err
 	}
-	problem := search.Problem{Sample: drawn, Scans: reaching(group, coming(n.logged, group.Schema, days)), RowBytes: group.RowBytes(), Target: n.Engine, Sizes: n.record.Sizes}
+	problem := search.Problem{Sample: drawn, Scans: reaching(group, coming(n.logged, group.Schema, days, nearerFirst)), RowBytes: group.RowBytes(), Target: n.Engine, Sizes: n.record.Sizes}
 	return fit(recorded, problem)
 }

@@ -71,7 +71,7 @@ type night struct {
 func (n *night) observe(now time.Time) {
 	n.logDays, n.assumedRate = spanOf(n.usage, n.LogDays)
 	n.logged = averageDay(n.table, n.usage, n.logDays)
-	n.coming = coming(n.logged, n.table.Schema, n.HorizonDays)
+	n.coming = coming(n.logged, n.table.Schema, n.HorizonDays, evenly)
 	n.read = perQuery(n.table.Files, n.logged, n.queriesPerDay())
 	rowBytes, rows := n.table.RowBytes(), float64(n.table.Size().Rows)
 	for _, scan := range n.logged {

@@ -132,8 +132,7 @@ func fit(recorded layout.Layout, problem search.Problem) (layout.Layout, error) 
 	if recorded.Spec.Kind == layout.Learned {
 		grown := search.Grow(problem, recorded.Spec.Partition)
 		if grown.Tree != nil {
-			// No later row will be placed by this tree, and the advice has tried which order compresses best.
-			grown.Tree.Growth, grown.Within = nil, recorded.Within
+			grown.Tree.Growth = nil // no later row will be placed by this tree
 		}
 		return grown, nil
 	}

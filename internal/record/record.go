@@ -103,7 +103,7 @@ func (r Record) Adopt(p plan.Table) Record {
 		r.Runs = nil
 	}
 	r.Layout, r.Sizes, r.Bloom = p.Layout, p.Sizes, p.Bloom
-	r.Layout.Tree, r.Layout.Axes = nil, nil
+	r.Layout.Tree, r.Layout.Axes, r.Layout.Within = nil, nil, nil
 	r.Mix, r.LostBytes, r.Losing, r.FreshShare, r.Settled = nil, 0, false, 0, ""
 	return r
 }
