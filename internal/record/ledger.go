@@ -58,7 +58,9 @@ func (l Ledger) Last() Entry {
 // costs as much as price scanned ones, and the entry's saving is counted for horizonDays.
 func (l Ledger) Add(e Entry, days, queries, price, horizonDays float64) Ledger {
 	last := l.Last()
-	e.Day = last.Day + days
+	if len(l.Entries) > 0 { // the first entry's log is from before the layout
+		e.Day = last.Day + days
+	}
 	e.TotalCost = last.TotalCost + price*float64(e.BytesRewritten)
 	e.TotalSaved = last.TotalSaved
 	for _, earlier := range l.Entries {
