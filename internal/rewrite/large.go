@@ -3,7 +3,6 @@ package rewrite
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -36,10 +35,12 @@ func (p *part) share(of float64) int64 { return int64(float64(p.memory.budget) *
 func (p *part) writeLarge(ctx context.Context, pieces []*piece) error {
 	pieces = p.slice(pieces)
 	p.spill.chooseCodecs(len(p.shape.Leaves), pieces)
+	if p.placer.CellKeys() == 0 {
+		p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.sizes())
+	}
 	if len(p.keyTypes) > 0 {
 		return p.writeRanges(ctx, pieces)
 	}
-	p.groups = p.placer.Cut([]layout.Cell{{Rows: p.live}}, p.sizes())
 	for _, some := range p.batches(pieces, p.share(rangeShare)) {
 		if err := p.write(ctx, some); err != nil {
 			return err
@@ -59,7 +60,7 @@ func (m mark) compare(other mark) int {
 }
 
 // writeRanges spreads rows over ranges of the order in a spill file, and then writes each range.
-func (p *part) writeRanges(ctx context.Context, pieces []*piece) (err error) {
+func (p *part) writeRanges(ctx context.Context, pieces []*piece) error {
 	batches := p.batches(pieces, p.memory.budget)
 	wanted := p.bytesOf(pieces...)/p.share(aimedShare) + 2
 	// Every batch leaves a chunk of every leaf in every range. Fewer ranges are divided again later.
@@ -69,7 +70,7 @@ func (p *part) writeRanges(ctx context.Context, pieces []*piece) (err error) {
 		return err
 	}
 	file := spill{dir: p.SpillDir, codecs: p.spill.codecs}
-	defer func() { err = errors.Join(err, file.close()) }()
+	defer p.sink.closing.Go(file.close) // freeing gigabytes takes a second or two
 	ranges, err := p.distribute(ctx, batches, splits, &file)
 	for i := 0; i < len(ranges) && err == nil; i++ {
 		switch some := ranges[i]; {
@@ -109,14 +110,15 @@ func (p *part) distribute(ctx context.Context, batches [][]*piece, splits []mark
 }
 
 // survey reads the keys, and finds the marks that split the rows into ranges of about one size.
-// The first survey of a part also cuts it into row groups.
+// If the row groups depend on the keys, the first survey of a part also cuts it into those.
 func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]mark, error) {
 	var sample []mark
 	var first int64
 	cells := layout.Census{}
 	random := rand.New(rand.NewPCG(uint64(ranges), 0))
 	for _, pieces := range batches {
-		b, err := p.newBatch(ctx, pieces, p.keyLeaves)
+		some, position := p.glance(pieces, &first)
+		b, err := p.newBatch(ctx, some, p.keyLeaves)
 		if err == nil {
 			err = b.loadKeys(ctx)
 		}
@@ -134,18 +136,41 @@ func (p *part) survey(ctx context.Context, batches [][]*piece, ranges int) ([]ma
 		for i := range count {
 			from, to := i*len(live)/count, (i+1)*len(live)/count
 			row := live[from+random.IntN(to-from)]
-			sample = append(sample, mark{keysAt(b.keys, row), first + int64(row)})
+			sample = append(sample, mark{keysAt(b.keys, row), position(int(row))})
 		}
-		first += int64(b.rows)
 	}
 	if p.groups == nil {
 		p.groups = p.placer.Cut(cells.Cells(p.placer), p.sizes())
 	}
 	slices.SortFunc(sample, mark.compare)
-	ranges = min(ranges, len(sample))
+	ranges = max(min(ranges, len(sample)), 1)
 	splits := make([]mark, ranges-1)
 	for i := range splits {
 		splits[i] = sample[(i+1)*len(sample)/ranges]
 	}
 	return splits, nil
+}
+
+// glance picks the pieces of a batch to survey, and gives the position of each of their rows. It
+// moves first past the batch. Some of many pieces will do for a sample, if no rows need counting.
+func (p *part) glance(pieces []*piece, first *int64) (some []*piece, position func(row int) int64) {
+	const manyPieces, oneIn = 32, 4
+	step := 1
+	if p.groups != nil && len(pieces) >= manyPieces && pieces[0].spilled == nil {
+		step = oneIn
+	}
+	var starts []int64
+	for i, pc := range pieces {
+		if i%step == step/2 {
+			some, starts = append(some, pc), append(starts, *first)
+		}
+		*first += int64(pc.rows)
+	}
+	return some, func(row int) int64 {
+		i := 0
+		for ; row >= some[i].rows; i++ {
+			row -= some[i].rows
+		}
+		return starts[i] + int64(row)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"floorplan/internal/pq/column"
+	"floorplan/internal/storage"
 )
 
 // A spill is a temporary file of encoded chunks, in the order in which they were finished.
@@ -50,6 +51,14 @@ func (s *spill) open() (err error) {
 	return nil
 }
 
+// flush has the disk keep up with a large spill. Left to pile up, it would stall the first sync of a new file.
+func (s *spill) flush(from, to int64) {
+	const largeBytes, stepBytes = 256 << 20, 16 << 20
+	if to > largeBytes && from/stepBytes < to/stepBytes {
+		storage.StartWriteback(s.file, 0, to-stepBytes)
+	}
+}
+
 func (s *spill) close() error {
 	if s.file == nil {
 		return nil
@@ -75,6 +84,7 @@ func (s *spill) parcels(b *batch, rows []uint32, pieces *[]*piece) ([]*parcel, e
 			if _, err := s.file.WriteAt(chunk.Pages, offset); err != nil {
 				return fmt.Errorf("spill rows that do not fit in memory: %w: free some disk space, or raise --memory", err)
 			}
+			s.flush(offset, offset+m.StoredBytes)
 			return nil
 		}})
 	}

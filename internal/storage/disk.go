@@ -98,7 +98,7 @@ const writebackBytes = 4 << 20
 func (w *diskWriter) Write(data []byte) (int, error) {
 	n, err := w.file.Write(data)
 	if w.written += int64(n); w.written-w.flushed >= writebackBytes {
-		startWriteback(w.file, w.flushed, w.written-w.flushed)
+		StartWriteback(w.file, w.flushed, w.written-w.flushed)
 		w.flushed = w.written
 	}
 	return n, err

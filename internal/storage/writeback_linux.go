@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startWriteback is only a hint: a failure to write shows when the file is synced.
-func startWriteback(file *os.File, offset, size int64) {
+// StartWriteback is only a hint: a failure to write shows when the file is synced.
+func StartWriteback(file *os.File, offset, size int64) {
 	_ = unix.SyncFileRange(int(file.Fd()), offset, size, unix.SYNC_FILE_RANGE_WRITE)
 }

@@ -4,4 +4,5 @@ package storage
 
 import "os"
 
-func startWriteback(*os.File, int64, int64) {}
+// StartWriteback does nothing on this system.
+func StartWriteback(*os.File, int64, int64) {}
