@@ -6,7 +6,6 @@ import (
 
 	"floorplan/internal/phrase"
 	"floorplan/internal/rules"
-	"floorplan/internal/workload"
 )
 
 // manyFiles is the count from which opening small files starts to show in a query's time.
@@ -33,7 +32,7 @@ func (s Subject) fragments() []Finding {
 	if small < manyFiles {
 		return nil
 	}
-	opened := s.cost(s.Scans, func(scan *workload.Scan) float64 { return s.read(scan).Files })
+	opened := s.Table.ReadAll(s.few(s.Scans)).Files / max(1, s.Queries)
 	cost := func(spared int64) float64 { return opened * float64(spared) / float64(files) * s.Engine.OpenBytes }
 	var found []Finding
 	if 2*merged <= files && 2*small >= files {

@@ -12,7 +12,6 @@ import (
 	"floorplan/internal/progress"
 	"floorplan/internal/record"
 	"floorplan/internal/table"
-	"floorplan/internal/workload"
 )
 
 // journal writes the record that goes with each commit of one run.
@@ -90,18 +89,9 @@ func (j *journal) measure(ctx context.Context, change table.Change) error {
 			removed = append(removed, file)
 		}
 	}
-	j.offered.gained += perQuery(removed, j.logged, j.queriesPerDay()) - perQuery(added.Files, j.logged, j.queriesPerDay())
-	j.offered.saving += perQuery(removed, j.coming, j.queriesPerDay()) - perQuery(added.Files, j.coming, j.queriesPerDay())
+	j.offered.gained += j.perQuery(removed, j.logged) - j.perQuery(added.Files, j.logged)
+	j.offered.saving += j.perQuery(removed, j.coming) - j.perQuery(added.Files, j.coming)
 	return nil
-}
-
-// perQuery is what the average of some queries, which make some scans, reads of some files.
-func perQuery(files []measure.File, scans []workload.Scan, queries float64) float64 {
-	var read measure.Reading
-	for i := range files {
-		read.Add(files[i].ReadAll(scans), 1)
-	}
-	return read.Per(queries).Bytes
 }
 
 // Recorded makes a rewrite that the user asked for leave its layout in the table's record. With the

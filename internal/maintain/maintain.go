@@ -225,7 +225,7 @@ func (job Job) result(n *night, d decision) Result {
 	}
 	result.BytesRewritten, _ = d.totals()
 	for _, g := range d.groups {
-		result.Predicted += perQuery(g.forecast, n.logged, n.queriesPerDay()) - perQuery(g.table.Files, n.logged, n.queriesPerDay())
+		result.Predicted += n.perQuery(g.forecast, n.logged) - n.perQuery(g.table.Files, n.logged)
 	}
 	switch {
 	case d.rentLoses:

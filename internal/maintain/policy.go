@@ -72,7 +72,7 @@ func (n *night) observe(now time.Time) {
 	n.logDays, n.assumedRate = spanOf(n.usage, n.LogDays)
 	n.logged = averageDay(n.table, n.usage, n.logDays)
 	n.coming = coming(n.logged, n.table.Schema, n.HorizonDays, evenly)
-	n.read = perQuery(n.table.Files, n.logged, n.queriesPerDay())
+	n.read = n.perQuery(n.table.Files, n.logged)
 	rowBytes, rows := n.table.RowBytes(), float64(n.table.Size().Rows)
 	for _, scan := range n.logged {
 		n.unpruned += scan.Weight * search.BytesPerRow(scan, rowBytes) * rows / n.queriesPerDay()
@@ -96,6 +96,12 @@ func (n *night) queriesPerDay() float64 {
 		return 0
 	}
 	return n.usage.Queries / n.logDays
+}
+
+// perQuery is what the average query reads of some files, given a day's scans.
+func (n *night) perQuery(files []measure.File, scans []workload.Scan) float64 {
+	some := measure.Table{Schema: n.table.Schema, Files: files}
+	return some.ReadAll(scans).Per(n.queriesPerDay()).Bytes
 }
 
 // daysSinceLastRun gives the age of the record, and how much of the log is new since then. The same

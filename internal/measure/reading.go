@@ -110,6 +110,15 @@ func (t *Table) Read(ctx context.Context, scans []workload.Scan, engine target.T
 	return readings, workers.Wait()
 }
 
+// ReadAll adds up what some scans read by partition and by min and max, each by its weight.
+func (t *Table) ReadAll(scans []workload.Scan) (total Reading) {
+	readings, _ := t.Read(context.Background(), scans, target.Generic()) // that engine opens no file, so nothing fails
+	for i, reading := range readings {
+		total.Add(reading, scans[i].Weight)
+	}
+	return total
+}
+
 // readBlock lists the scans that reach some files, and what each of those reads.
 func (t *Table) readBlock(ctx context.Context, block []File, scans []workload.Scan, engine target.Target) ([]int, []Reading, error) {
 	whole := t.Together(block)

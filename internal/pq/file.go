@@ -16,6 +16,7 @@ import (
 	"floorplan/internal/pq/column"
 	"floorplan/internal/pq/meta"
 	"floorplan/internal/schema"
+	"floorplan/internal/storage"
 	"floorplan/internal/table"
 	"floorplan/internal/value"
 )
@@ -24,7 +25,7 @@ const (
 	magic = "PAR1"
 	// trailerBytes is the footer's length and the magic.
 	trailerBytes = 8
-	// tailBytes is read first, in the hope that it holds the footer.
+	// tailBytes is read first from a store, in the hope that it holds the footer and saves a request.
 	tailBytes = 64 << 10
 )
 
@@ -91,7 +92,11 @@ func (f *File) readFooter() ([]byte, error) {
 	if size < int64(len(magic)+trailerBytes) {
 		return nil, fmt.Errorf("with %d bytes it is too short to be Parquet: %s", size, cure)
 	}
-	tail := make([]byte, min(size, tailBytes))
+	ahead := int64(trailerBytes)
+	if storage.Remote(f.source.Location) {
+		ahead = min(size, tailBytes)
+	}
+	tail := make([]byte, ahead)
 	if err := column.ReadAt(f.reader, tail, size-int64(len(tail))); err != nil {
 		return nil, err
 	}

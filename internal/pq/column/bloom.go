@@ -17,12 +17,21 @@ func BloomBytes(distinct int) int {
 	return 1 << bits.Len(uint(max(distinct*10/8, bloom.BlockSize)-1))
 }
 
-func (c *Column) bloomHash(word uint64) uint64 {
+// bloomHashes hashes each value's plain encoding, less the length of a text.
+func (e *Encoder) bloomHashes(words []uint64) []uint64 {
+	c := &e.c
+	e.sample = resize(e.sample, len(words))
 	if c.Type.Spans() {
-		return xxhash.Sum64(c.bytes(word))
+		for i, w := range words {
+			e.sample[i] = xxhash.Sum64(c.bytes(w))
+		}
+		return e.sample
 	}
-	var buffer [16]byte
-	return xxhash.Sum64(c.Type.appendNumbers(buffer[:0], []uint64{word}))
+	e.body = c.Type.appendNumbers(e.body[:0], words)
+	for i := range words {
+		e.sample[i] = xxhash.Sum64(e.body[i*c.Type.Length:][:c.Type.Length])
+	}
+	return e.sample
 }
 
 func (e *Encoder) bloomFilter(coded bool) []byte {
@@ -34,9 +43,7 @@ func (e *Encoder) bloomFilter(coded bool) []byte {
 		words = e.dictionary.words
 	}
 	filter := make(bloom.SplitBlockFilter, BloomBytes(len(words))/bloom.BlockSize)
-	for _, w := range words {
-		filter.Insert(e.c.bloomHash(w))
-	}
+	filter.InsertBulk(e.bloomHashes(words))
 	return append(meta.Append(nil, &format.BloomFilterHeader{
 		NumBytes:    int32(len(filter.Bytes())),
 		Algorithm:   format.BloomFilterAlgorithm{Value: &format.SplitBlockAlgorithm{}},
@@ -52,9 +59,9 @@ func (t Type) BloomHash(v value.Value) (uint64, bool) {
 		kind == value.Float && (v == value.NaN || v.Float() == 0) {
 		return 0, false
 	}
-	var c Column
-	if err := c.SetVector(t, value.VectorOf(t.Value, v)); err != nil {
+	var e Encoder
+	if err := e.c.SetVector(t, value.VectorOf(t.Value, v)); err != nil {
 		return 0, false
 	}
-	return c.bloomHash(c.Words[0]), true
+	return e.bloomHashes(e.c.Words[:1])[0], true
 }
