@@ -50,7 +50,7 @@ func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
 		scanBytes += scan.Weight * (BytesPerRow(scan, p.RowBytes) + p.Target.ValueBytes*float64(len(scan.Columns)))
 		scans += scan.Weight
 	}
-	rows := p.Sample.TableRows
+	rows, skipBytes := p.Sample.TableRows, p.Target.SkipBytes+p.Target.ChunkBytes*float64(len(p.RowBytes))
 	largest := max(min(int64(float64(p.Target.GroupBytes)/max(tableBytes, 1)), max(rows/minUnits, tinyGroupRows)), 1)
 	size := int64(minGroupRows)
 	for size*2 <= largest {
@@ -68,7 +68,7 @@ func (p *Problem) chooseGroupRows(model *demand.Model) int64 {
 			opened += leaf.Chance / float64(len(grown.Leaves))
 		}
 		units := float64(rows) / float64(size)
-		cost := scanBytes*float64(rows)*grown.Read() + units*scans*(opened*p.Target.OpenBytes+p.Target.SkipBytes)
+		cost := scanBytes*float64(rows)*grown.Read() + units*scans*(opened*p.Target.OpenBytes+skipBytes)
 		if cost > least {
 			break
 		}

@@ -38,6 +38,8 @@ type Target struct {
 	// decoding a value cost a query, as the bytes that it could have read in that time. They set the
 	// size of units. The generic ones are fitted to DuckDB on a local disk.
 	OpenBytes, SkipBytes, ValueBytes float64
+	// ChunkBytes adds to SkipBytes for each of the table's columns, which all have a place in the footer.
+	ChunkBytes float64
 	// MinScanBytes is the least that one scan is charged.
 	MinScanBytes float64
 	// GroupBytes is the most that a row group should store, and FileBytes a file.
@@ -54,7 +56,8 @@ func Generic() Target {
 		Grains:     layout.Grains,
 		MaxKeys:    4,
 		OpenBytes:  30_000,
-		SkipBytes:  15_000,
+		SkipBytes:  6_000,
+		ChunkBytes: 1_500,
 		ValueBytes: 4,
 		GroupBytes: 128 * mebibyte,
 		FileBytes:  512 * mebibyte,
