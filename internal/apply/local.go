@@ -23,8 +23,7 @@ func (w *Work) rewriteHere(ctx context.Context, parts []Part, staging table.Repl
 	job := rewrite.Job{
 		Schema: w.Snapshot.Schema, Output: placed{staging, parts}, Bloom: w.Bloom,
 		Compression: w.Compression, SkipCheck: w.SkipCheck, Memory: w.Memory(),
-		// Spark's vectorised Iceberg reader lacks the delta encodings.
-		BasicEncodings: w.Snapshot.Format == table.Iceberg,
+		BasicEncodings: w.basicEncodings(),
 	}
 	if job.SpillDir, err = spillFolder(ctx, staging); err != nil {
 		return nil, err

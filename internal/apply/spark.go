@@ -31,7 +31,7 @@ type Cluster struct {
 func (w *Work) compile(ctx context.Context, part Part) (*spark.Program, error) {
 	return spark.Compile(ctx, spark.Job{
 		Schema: w.Snapshot.Schema, Files: part.Files, Placer: part.Placer, Sizes: part.Sizes,
-		Bloom: w.Bloom, Compression: w.Compression, SkipCheck: w.SkipCheck,
+		Bloom: w.Bloom, Compression: w.Compression, SkipCheck: w.SkipCheck, BasicEncodings: w.basicEncodings(),
 	})
 }
 

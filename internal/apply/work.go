@@ -38,6 +38,9 @@ type Work struct {
 	Settings
 }
 
+// basicEncodings holds for Iceberg, since Spark's vectorised reader of it lacks the delta encodings.
+func (w *Work) basicEncodings() bool { return w.Snapshot.Format == table.Iceberg }
+
 // Part is files of one partition whose rows are laid out together.
 type Part struct {
 	Files []table.File

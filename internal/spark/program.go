@@ -27,6 +27,8 @@ type Job struct {
 	Bloom       []int
 	Compression string
 	SkipCheck   bool
+	// BasicEncodings allows only the plain and dictionary encodings, for readers that lack the rest.
+	BasicEncodings bool
 }
 
 // Program is a job that Spark can do without changing a row or a type.
@@ -149,7 +151,8 @@ WITH sliced AS (SELECT place, %s AS slice FROM floorplan_placed),
   wanted AS (SELECT explode(%s) AS rank)
 SELECT /*+ BROADCAST(before, wanted) */ sort_array(collect_list(place))
 FROM ranked JOIN before USING (slice) JOIN wanted ON rank = skipped + within)`,
-			countAtMost("floorplan_slices", 2*sampled, "place"), numbers(ranks[1:])),
+			// Unless it is bound first, Spark works the place out again at each step of the search.
+			let("sought", "place", countAtMost("floorplan_slices", 2*sampled, "sought")), numbers(ranks[1:])),
 	}
 }
 
@@ -179,6 +182,14 @@ func (p *Program) writerOptions(c cut) string {
 		fmt.Sprintf("'parquet.block.size' '%d'", math.MaxInt32),
 		"'parquet.writer.max-padding' '0'",
 		"'parquet.bloom.filter.adaptive.enabled' 'true'",
+	}
+	// Version 2 has the delta encodings, which halve ordered numbers. It would also use one on
+	// fixed-length values, which the local rewriter avoids for other readers' sake.
+	fixed := func(leaf pq.ShapeLeaf) bool {
+		return leaf.Type.Physical == format.Int96 || leaf.Type.Value.Kind == value.Decimal && leaf.Type.Value.Wide()
+	}
+	if !p.BasicEncodings && !slices.ContainsFunc(p.shape.Leaves[:p.shape.Written], fixed) {
+		options = append(options, "'parquet.writer.version' 'v2'")
 	}
 	for _, leaf := range p.shape.Leaves[:p.shape.Written] {
 		if leaf.Bloom || slices.Contains(p.Bloom, leaf.Column) {
