@@ -54,7 +54,7 @@ func promote(union *node, columns schema.Schema) (err error) {
 		if was.Kind != now.Kind || !wider {
 			continue
 		}
-		field := &node{Element: elementFor(now)}
+		field := &node{Element: elementFor(now), parent: leaf.parent}
 		field.Repetition = leaf.Repetition
 		if field.kind, err = column.TypeOf(field.Element); err == nil {
 			err = leaf.widen(field)
