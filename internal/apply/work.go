@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"floorplan/internal/progress"
 	"floorplan/internal/sample"
 	"floorplan/internal/search"
+	"floorplan/internal/storage"
 	"floorplan/internal/table"
 	"floorplan/internal/table/folder"
 	"floorplan/internal/target"
@@ -50,6 +52,8 @@ type Part struct {
 	Sizes  layout.Sizes
 
 	number int
+	// private is the file that the fewest may read, whose access the new files take.
+	private table.File
 	// name, if set, must be the name of the part's one new file.
 	name string
 	// asItWas marks files that were not chosen, but that a copy must still write again.
@@ -58,7 +62,7 @@ type Part struct {
 
 // Claim completes the place of one of the part's new files, given its Sequence, Period and Bucket.
 func (p Part) Claim(place table.Place) table.Place {
-	place.Like, place.Group, place.Name, place.AsItWas = p.Files[0], p.number, p.name, p.asItWas
+	place.Like, place.Group, place.Name, place.AsItWas = p.private, p.number, p.name, p.asItWas
 	return place
 }
 
@@ -86,6 +90,7 @@ func (j Job) Work(ctx context.Context) (*Work, error) {
 			return nil, err
 		}
 		for _, part := range parts {
+			part.private = leastOpen(part.Files)
 			part.number, rows, bytes = len(work.Parts), rows+part.Rows, bytes+bytesOf(part.Files)
 			work.Parts = append(work.Parts, part)
 		}
@@ -94,6 +99,16 @@ func (j Job) Work(ctx context.Context) (*Work, error) {
 	reader.FileBytes = cmp.Or(j.FileBytes, reader.FileBytes)
 	work.Sizes = search.CompleteSizes(j.Plan.Sizes, float64(bytes)/float64(max(rows, 1)), reader)
 	return work, j.fitParts(ctx, work)
+}
+
+func leastOpen(files []table.File) table.File {
+	least, openness := files[0], math.MaxInt
+	for _, file := range files {
+		if own := storage.Openness(file.Location); own < openness {
+			least, openness = file, own
+		}
+	}
+	return least
 }
 
 // groups adds to those chosen the files that cannot be copied as they are.

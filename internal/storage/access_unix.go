@@ -3,9 +3,21 @@
 package storage
 
 import (
+	"math/bits"
 	"os"
 	"syscall"
 )
+
+const groupAndOthers = 0o077
+
+// Openness counts the permissions that a local file gives to others than its owner.
+func Openness(location string) int {
+	info, err := os.Stat(location)
+	if err != nil {
+		return 0
+	}
+	return bits.OnesCount32(uint32(info.Mode() & groupAndOthers))
+}
 
 // Restrict closes a new file or folder to the users that its original is closed to. It does
 // nothing unless both are on a local disk, since a store's access is set by bucket.
@@ -21,7 +33,6 @@ func Restrict(location, original string) error {
 	if err != nil {
 		return err
 	}
-	const groupAndOthers = 0o077
 	excess := own.Mode() &^ like.Mode() & groupAndOthers
 	if excess == 0 {
 		return nil

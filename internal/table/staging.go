@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"strings"
 	"sync"
 
@@ -161,6 +162,19 @@ func (s *Staging) reserve(ctx context.Context, path ...string) (string, error) {
 	return location, nil
 }
 
+// restrict makes a new file no more open than an original, and likewise the folders of one name that they are in.
+func (s *Staging) restrict(location, original string) error {
+	if err := storage.Restrict(location, original); err != nil {
+		return err
+	}
+	folder, _ := storage.Split(location)
+	originalFolder, _ := storage.Split(original)
+	if folder == s.root || folder == originalFolder || path.Base(folder) != path.Base(originalFolder) {
+		return nil
+	}
+	return s.restrict(folder, originalFolder)
+}
+
 // Put stages a small file of a new table, at a path below the root.
 func (s *Staging) Put(ctx context.Context, path string, data []byte) error {
 	location, err := s.reserve(ctx, path)
@@ -179,7 +193,7 @@ func (s *Staging) Copy(ctx context.Context, from, path string) error {
 	if err := s.store.Copy(ctx, from, location); err != nil {
 		return err
 	}
-	return storage.Restrict(location, from)
+	return s.restrict(location, from)
 }
 
 // Finish is Close for a new table: it keeps all that was staged, and makes sure that it is still there.
@@ -212,7 +226,7 @@ func (s *Staging) Create(ctx context.Context, place Place) (Staged, storage.Writ
 	if err != nil {
 		return Staged{}, nil, err
 	}
-	if err := storage.Restrict(staged.Location, place.Like.Location); err != nil {
+	if err := s.restrict(staged.Location, place.Like.Location); err != nil {
 		writer.Abort()
 		return Staged{}, nil, err
 	}
@@ -233,7 +247,7 @@ func (s *Staging) Adopt(ctx context.Context, location string, place Place) (Stag
 	if err := s.store.Rename(ctx, location, staged.Location); err != nil {
 		return Staged{}, err
 	}
-	return staged, storage.Restrict(staged.Location, place.Like.Location)
+	return staged, s.restrict(staged.Location, place.Like.Location)
 }
 
 // Uncommitted marks an error after which it is certain that nothing was published.

@@ -229,13 +229,15 @@ func TestACopyIsNoMoreOpenThanItsSource(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("a file has no mode of its own there")
 	}
-	root := lake(t, "k=1/a.parquet", "k=2/b.parquet")
-	must(t, errors.Join(os.Chmod(root, 0o700), os.Chmod(root+"/k=1/a.parquet", 0o600), os.Chmod(root+"/k=2/b.parquet", 0o600)))
+	root := lake(t, "k=1/a.parquet", "k=1/b.parquet", "k=2/c.parquet")
+	for path, mode := range map[string]os.FileMode{"": 0o700, "/k=1": 0o700, "/k=1/b.parquet": 0o600, "/k=2/c.parquet": 0o600} {
+		must(t, os.Chmod(root+path, mode))
+	}
 	job := tabletest.JobFor(t, snapshotAt(t, root), "sort(value)")
-	job.To, job.BudgetBytes = filepath.Join(t.TempDir(), "new"), job.Snapshot.Files[0].Size
+	job.To, job.Groups = filepath.Join(t.TempDir(), "new"), []apply.Group{{Files: job.Snapshot.Files[:2], Layout: job.Plan.Layout}}
 	_, err := apply.Run(t.Context(), job)
 	must(t, err)
-	locations := []string{job.To}
+	locations := []string{job.To, job.To + "/k=1"}
 	for _, file := range snapshotAt(t, job.To).Files {
 		locations = append(locations, file.Location)
 	}
