@@ -27,11 +27,7 @@ func (in *input) readCSV(keys []string, yield func(*Record) bool) error {
 	if separator == 0 {
 		return missingColumn(keys)
 	}
-	text := io.Reader(in.text)
-	if escapesQuotes(in.head, separator) {
-		text = transform.NewReader(text, quoteDoubler{})
-	}
-	rows := in.csvReader(text, separator)
+	rows := in.csvReader(transform.NewReader(in.text, &quoteDoubler{separator: byte(separator), last: '\n'}), separator)
 	record := &Record{file: in.name}
 	for n := 0; ; n++ {
 		cells, err := rows.Read()
@@ -94,39 +90,43 @@ func (r returnsAsNewlines) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// escapesQuotes reports whether a quote within a field is written \", as Spark does by default.
-func escapesQuotes(head []byte, separator rune) bool {
-	strict := func(text io.Reader) bool {
-		rows := csv.NewReader(text)
-		rows.Comma, rows.FieldsPerRecord = separator, -1
-		_, err := rows.ReadAll()
-		return !errors.Is(err, csv.ErrBareQuote) && !errors.Is(err, csv.ErrQuote)
-	}
-	// The head may end within a field, so it is tried with a closing quote too.
-	sound := func(text []byte) bool {
-		return strict(bytes.NewReader(text)) || strict(bytes.NewReader(append(slices.Clip(text), '"')))
-	}
-	doubled, _, _ := transform.Bytes(quoteDoubler{}, head)
-	return bytes.Contains(head, []byte(`\"`)) && !sound(head) && sound(doubled)
+// quoteDoubler turns the \" that Spark writes by default into "", which encoding/csv knows. It starts
+// at the first \" within a quoted field that cannot be the field's end or half of a pair.
+type quoteDoubler struct {
+	transform.NopResetter
+	separator, last byte
+	// quoted is within a quoted field, and closed just after a quote that ends one unless another follows.
+	quoted, closed, escaping bool
 }
 
-// quoteDoubler turns \" into "", which encoding/csv knows, and \\ into \.
-type quoteDoubler struct{ transform.NopResetter }
-
-func (quoteDoubler) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+func (q *quoteDoubler) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for ; read < len(src); read++ {
-		switch next := src[min(read+1, len(src)):min(read+2, len(src))]; {
+		c := src[read]
+		switch {
 		case written+2 > len(dst):
 			return written, read, transform.ErrShortDst
-		case src[read] != '\\':
-		case len(next) == 0 && !atEOF:
+		case c == '\\' && q.quoted && read+3 > len(src) && !atEOF:
 			return written, read, transform.ErrShortSrc
-		case string(next) == `"`:
-			dst[written], written, read = '"', written+1, read+1
-		case string(next) == `\`:
-			read++
+		case c == '\\' && q.quoted && q.escapes(src[read+1:]):
+			if read++; src[read] == '"' {
+				dst[written], written = '"', written+1
+			}
+		case c == '"' && q.quoted:
+			q.quoted, q.closed = false, true
+		case c == '"':
+			q.quoted, q.closed = q.closed || q.ends(q.last), false
+		default:
+			q.closed = false
 		}
-		dst[written], written = src[read], written+1
+		dst[written], q.last, written = src[read], src[read], written+1
 	}
 	return written, read, nil
+}
+
+func (q *quoteDoubler) ends(c byte) bool { return c == q.separator || c == '\n' || c == '\r' }
+
+// escapes reports whether a backslash escapes the first of the bytes after it.
+func (q *quoteDoubler) escapes(after []byte) bool {
+	q.escaping = q.escaping || len(after) > 1 && after[0] == '"' && after[1] != '"' && !q.ends(after[1])
+	return q.escaping && len(after) > 0 && (after[0] == '"' || after[0] == '\\')
 }

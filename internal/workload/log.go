@@ -90,7 +90,7 @@ func (l *Log) Add(e querylog.Entry) int {
 func (l *Log) prepare() {
 	if l.byKey == nil {
 		l.byKey, l.scripts = map[string]*shape{}, map[string]*tally{}
-		l.views, l.leftOut = views{}, map[querylog.Omission]int64{}
+		l.leftOut = map[querylog.Omission]int64{}
 	}
 }
 
@@ -99,7 +99,7 @@ func (l *Log) Define(e querylog.Entry) {
 	l.prepare()
 	var definitions Log
 	definitions.Add(e)
-	for _, defined := range definitions.views {
+	for _, defined := range definitions.views.definitions {
 		l.views.define(defined[0])
 	}
 }
@@ -166,7 +166,7 @@ func (l *Log) shapeOf(statement lex.Tokens, origin resolve.Origin, at moment) *s
 		return nil
 	case s.err != nil:
 	case s.statement.Effect == tree.Define:
-		l.views.define(definition{&resolve.View{Statement: s.statement, Origin: origin}, statement.String(), at})
+		l.views.define(newDefinition(&resolve.View{Statement: s.statement, Origin: origin}, statement, at))
 		return nil
 	case s.statement.Effect == tree.Read:
 		s.Example = statement.String()

@@ -236,3 +236,10 @@ func TestWhatIsNotSQLIsNotShown(t *testing.T) {
 		t.Errorf("got %s, and the tables %s and %s", shown, tables[0].Name, tables[1].Name)
 	}
 }
+
+func TestABackslashInAnOrdinaryCSVStays(t *testing.T) {
+	const log = "note,statement_text\n" + `"C:\","SELECT 1 FROM t WHERE s = 'a\""b\\'"` + "\n"
+	if got := filters(use(t, "", log)); got != `s = 'a"b\'` {
+		t.Errorf("got %s", got)
+	}
+}

@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -24,51 +25,113 @@ func (m moment) compare(other moment) int {
 // definition is one CREATE VIEW.
 type definition struct {
 	*resolve.View
+	name resolve.Name
 	text string
 	at   moment
+	// mentions has the names in its text, its own among them.
+	mentions []string
+	// shadows says that it is temporary or reads a namesake, so that a longer name is not the view's.
+	shadows bool
 }
 
-func (d definition) name() resolve.Name { return d.Origin.Qualify(d.Target) }
+func newDefinition(view *resolve.View, statement lex.Tokens, at moment) definition {
+	d := definition{View: view, name: view.Origin.Qualify(view.Target), text: statement.String(), at: at}
+	own := 0
+	for name := range namesIn(statement) {
+		if d.mentions = append(d.mentions, strings.Clone(name)); strings.EqualFold(name, d.name.Last()) {
+			own++
+		}
+	}
+	d.shadows = own > 1 || statement[:statement.Find(0, "view")].Contains("temp", "temporary")
+	return d
+}
 
-// views are filed under the lower case of their own name, in the log's order.
-type views map[string][]definition
+// namesIn yields, in lower case, the last part of whatever may be a name.
+func namesIn(statement lex.Tokens) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, t := range statement {
+			if name := t.Name(); t.Named() && !yield(strings.ToLower(name[strings.LastIndexByte(name, '.')+1:])) {
+				return
+			}
+		}
+	}
+}
+
+// views are filed under the lower case of their own name. The zero value is empty and ready.
+type views struct {
+	definitions map[string][]definition
+	// readers lists the views that mention a name, and versions counts the changes to a view or beneath it.
+	readers  map[string]map[string]bool
+	versions map[string]uint64
+}
 
 // define leaves out a definition that only repeats the one before, as a nightly job's does.
-func (v views) define(d definition) {
-	key := strings.ToLower(d.name().Last())
-	if n := len(v[key]); n == 0 || v[key][n-1].text != d.text || v[key][n-1].Origin != d.Origin {
-		v[key] = append(v[key], d)
+func (v *views) define(d definition) {
+	if v.definitions == nil {
+		v.definitions, v.readers, v.versions = map[string][]definition{}, map[string]map[string]bool{}, map[string]uint64{}
+	}
+	key := strings.ToLower(d.name.Last())
+	if all := v.definitions[key]; len(all) > 0 && all[len(all)-1].text == d.text && all[len(all)-1].Origin == d.Origin {
+		if last := &all[len(all)-1]; d.at.compare(last.at) < 0 {
+			last.at = d.at
+		}
+		return
+	}
+	v.definitions[key] = append(v.definitions[key], d)
+	for _, name := range d.mentions {
+		if v.readers[name] == nil {
+			v.readers[name] = map[string]bool{}
+		}
+		v.readers[name][key] = true
+	}
+	v.change(key, map[string]bool{})
+}
+
+func (v *views) change(name string, changed map[string]bool) {
+	if changed[name] {
+		return
+	}
+	changed[name] = true
+	v.versions[name]++
+	for reader := range v.readers[name] {
+		v.change(reader, changed)
 	}
 }
 
 // appendVersions tells apart the statements that name a view before and after it is defined again.
-func (v views) appendVersions(key []byte, statement lex.Tokens) []byte {
-	if len(v) == 0 {
+func (v *views) appendVersions(key []byte, statement lex.Tokens) []byte {
+	if v.versions == nil {
 		return key
 	}
-	for _, t := range statement {
-		if !t.Named() {
-			continue
-		}
-		name := t.Name()
-		if versions := len(v[strings.ToLower(name[strings.LastIndexByte(name, '.')+1:])]); versions > 0 {
-			key = binary.AppendUvarint(append(key, 0), uint64(versions))
+	for name := range namesIn(statement) {
+		if version := v.versions[name]; version > 0 {
+			key = binary.AppendUvarint(append(key, 0), version)
 		}
 	}
 	return key
 }
 
-// find gives the view that a name meant at some moment, or else its first definition. A name that
-// was written with more parts than a view has is a table's: the view may well be a filter of it.
-func (v views) find(name resolve.Name, writtenParts int, at moment) *resolve.View {
-	all := slices.DeleteFunc(slices.Clone(v[strings.ToLower(name.Last())]), func(d definition) bool {
-		parts := d.name().Parts
-		return writtenParts > len(parts) || !resolve.Agree(parts, name.Parts)
-	})
-	if len(all) == 0 {
-		return nil
+// sort readies the views for find.
+func (v *views) sort() {
+	for _, all := range v.definitions {
+		slices.SortFunc(all, func(a, b definition) int { return a.at.compare(b.at) })
 	}
-	slices.SortFunc(all, func(a, b definition) int { return a.at.compare(b.at) })
+}
+
+// find gives the view that a name meant at some moment, or else its first definition.
+func (v *views) find(name resolve.Name, writtenParts int, at moment) *resolve.View {
+	all := v.definitions[strings.ToLower(name.Last())]
+	named := func(d definition) bool {
+		return resolve.Agree(d.name.Parts, name.Parts) && (!d.shadows || writtenParts <= len(d.name.Parts))
+	}
 	later, _ := slices.BinarySearchFunc(all, at, func(d definition, at moment) int { return cmp.Or(d.at.compare(at), -1) })
-	return all[max(later-1, 0)].View
+	for _, d := range slices.Backward(all[:later]) {
+		if named(d) {
+			return d.View
+		}
+	}
+	if i := slices.IndexFunc(all[later:], named); i >= 0 {
+		return all[later+i].View
+	}
+	return nil
 }

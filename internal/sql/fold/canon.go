@@ -58,7 +58,7 @@ var typeNames = func() map[string]string {
 	for canonical, spellings := range map[string]string{
 		DateType: "", TimestampType: "datetime timestamp_ntz timestampntz", InstantType: "timestamp_tz timestamp_ltz",
 		IntegerType: "int integer int2 int4 int8 int64 smallint tinyint hugeint long", DecimalType: "numeric number bignumeric dec",
-		DoubleType: "float8 float64", TextType: "text string bpchar", tree.Interval: "", "boolean": "bool",
+		DoubleType: "float8 float64", TextType: "text string", tree.Interval: "", "boolean": "bool",
 		spelledType: "time uuid blob bytea",
 	} {
 		for spelling := range strings.FieldsSeq(canonical + " " + spellings) {

@@ -19,7 +19,7 @@ var (
 func cut(d Dialect, text string) (statement, rest string) {
 	s := scanner{dialect: d, text: text}
 	first, depth, complete := -1, 0, false
-	var last Token
+	var opening, last Token
 	for t := s.next(); t.Kind != End; last, t = t, s.next() {
 		if t.Kind == Symbol && t.Text == ";" {
 			if first >= 0 {
@@ -28,12 +28,12 @@ func cut(d Dialect, text string) (statement, rest string) {
 			continue
 		}
 		if first < 0 {
-			first, complete = s.start, t.Is("use", "set", "show", "delete", "update")
+			first, opening, complete = s.start, t, t.Is("use", "set", "show", "delete", "update")
 		}
 		if depth += t.Depth(); depth != 0 || t.Kind != Word {
 			continue
 		}
-		if complete && s.start > first && (text[s.start-1] == '\n' || text[s.start-1] == '\r') && startsAnother(last, t, text[s.start:]) {
+		if complete && s.start > first && (text[s.start-1] == '\n' || text[s.start-1] == '\r') && startsAnother(opening, last, t, text[s.start:]) {
 			return text[first:s.start], text[s.start:]
 		}
 		complete = complete || t.Is("select")
@@ -44,8 +44,9 @@ func cut(d Dialect, text string) (statement, rest string) {
 	return text[first:], ""
 }
 
-func startsAnother(last, t Token, rest string) bool {
-	continues := last.Is("union", "except", "intersect", "minus", "all", "distinct", "name", "corresponding", "|>")
+func startsAnother(opening, last, t Token, rest string) bool {
+	continues := last.Is("union", "except", "intersect", "minus", "all", "distinct", "name", "corresponding", "|>") ||
+		opening.Is("from") && t.Is("insert") // Hive's several inserts from one scan
 	rest = rest[:min(len(rest), 256)]
 	return !continues && (t.Is("select") || t.Is("with") && withClause.MatchString(rest) || !last.Is("then", "else", "do", "begin") && write.MatchString(rest))
 }

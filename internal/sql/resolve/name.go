@@ -83,8 +83,10 @@ func PathParts(location string) []string {
 func folders(location string) []string {
 	if _, rest, remote := strings.Cut(location, "://"); remote {
 		location = rest
-		if login, place, found := strings.Cut(rest, "@"); found && strings.Contains(login, ":") {
-			location = place // the names are shown, and a password must not be
+		// The names are shown, and a password must not be. What follows a host's colon is otherwise a port.
+		host, _, _ := strings.Cut(rest, "/")
+		if _, port, _ := strings.Cut(host, ":"); strings.Trim(port, "0123456789") != "" {
+			location = rest[strings.LastIndexByte(rest, '@')+1:]
 		}
 	}
 	all := strings.FieldsFunc(location, func(c rune) bool { return c == '/' || c == '\\' })
