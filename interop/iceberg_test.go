@@ -2,7 +2,9 @@ package interop
 
 import (
 	"fmt"
+	"math"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -119,6 +121,38 @@ func TestIcebergOnDisk(t *testing.T) {
 		floorplan(t, "apply", file, "--to", copied, "--layout", "sort(key)")
 		lake.expect(t, fmt.Sprintf("pq.read_table(%q).sort_by('id') == numbered(range(10, 90))", copied), "True")
 	})
+}
+
+func TestIcebergBucketsCountBeforeAndAfter(t *testing.T) {
+	lake := icebergOnDisk(t)
+	lake.run(t, "create('events', numbered([]).schema); append(0, 80000)")
+	lake.rewrite(t, "events", "bucket(8, key)", "--repartition")
+	var log strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&log, "SELECT * FROM events WHERE key IN (%d, %d);\n", 13*i, 500+7*i)
+	}
+	path := filepath.Join(t.TempDir(), "log.sql")
+	if err := os.WriteFile(path, []byte(log.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	type reading struct {
+		Files  float64 `json:"files_per_query"`
+		Bytes  float64 `json:"bytes_per_query"`
+		Tables []struct {
+			After float64 `json:"bytes_per_query_after"`
+		}
+	}
+	ask := func(args ...string) reading {
+		return floorplanJSON[reading](t, append(args, "db.events", "--catalog", lake.catalog, "--queries", path)...)
+	}
+	lake.run(t, "planned = sum(len(files(f'key in ({13 * i}, {500 + 7 * i})')) for i in range(60))")
+	lake.expect(t, "planned", fmt.Sprintf("%.0f", 60*ask("measure").Files))
+
+	predicted := ask("advise", "--layout", "sort(key)", "--row-group-rows", "1000").Tables[0].After
+	lake.rewrite(t, "events", "sort(key)", "--row-group-rows", "1000")
+	if measured := ask("measure").Bytes; math.Abs(predicted/measured-1) > 0.1 {
+		t.Errorf("a query was predicted to read %.0f bytes, and reads %.0f", predicted, measured)
+	}
 }
 
 func TestIcebergOnS3(t *testing.T) {

@@ -87,7 +87,7 @@ func (a *Advice) heat(r *rehearsal, probes []probe) [][]float64 {
 	for i, p := range probes {
 		heat[i] = make([]float64, len(a.RowBytes))
 		for _, scan := range scans {
-			if prune.MayMatch(scan.Filter, r.units[p.unit].Bounds) {
+			if prune.Reaches(scan.Filter, &r.units[p.unit]) {
 				for _, column := range scan.Columns {
 					heat[i][column] += scan.Weight
 				}

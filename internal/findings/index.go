@@ -153,7 +153,7 @@ func falsePositives(bitsPerValue float64) float64 { return 0.013 * math.Pow(10/b
 
 func (l Lookups) rowsKept(filter predicate.Filter) (rows float64) {
 	for i := range l.Units {
-		if prune.MayMatch(filter, l.Units[i].Bounds) {
+		if prune.Reaches(filter, &l.Units[i]) {
 			rows += float64(l.Units[i].Rows)
 		}
 	}

@@ -34,9 +34,7 @@ func (h Hash) Accepts(t value.Type) bool {
 // Buckets gives each row's bucket out of n. Iceberg leaves NULL as NULL; Spark hashes it.
 func (h Hash) Buckets(v *value.Vector, n int) value.Vector {
 	if h == IcebergHash {
-		return mapEntries(v, wordType, func(entry int) uint64 {
-			return uint64(murmur3.Sum32(icebergBytes(v.Type, v.Entry(entry)))&math.MaxInt32) % uint64(n)
-		})
+		return mapEntries(v, wordType, func(entry int) uint64 { return uint64(IcebergBucket(v.Type, v.Entry(entry), n)) })
 	}
 	bucket := func(hash uint32) uint64 { return uint64((int(int32(hash))%n + n) % n) }
 	buckets := mapEntries(v, wordType, func(entry int) uint64 { return bucket(sparkHash(v.Type, v.Entry(entry))) })
@@ -63,6 +61,11 @@ func (p *Placer) bindBucket() error {
 	}
 	p.addFence(func(columns []value.Vector) value.Vector { return p.Hash.Buckets(&columns[slot], p.Spec.Buckets) })
 	return nil
+}
+
+// IcebergBucket is the bucket, out of n, of a value that is not NULL.
+func IcebergBucket(t value.Type, v value.Value, n int) int {
+	return int(murmur3.Sum32(icebergBytes(t, v))&math.MaxInt32) % n
 }
 
 func icebergBytes(t value.Type, v value.Value) []byte {

@@ -72,7 +72,7 @@ func (f *File) wholeGroup(group int, scan *workload.Scan) Reading {
 
 // read prunes as engines do: by the format's bounds, without opening the file, and then by the footer's.
 func (f *File) read(scan *workload.Scan, readGroup func(group int) Reading) (reading Reading) {
-	if !prune.MayMatch(scan.Filter, f.Bounds) || !prune.MayMatch(scan.Filter, f.Whole.Bounds) {
+	if !prune.MayMatch(scan.Filter, f.Bounds) || !prune.Reaches(scan.Filter, &f.Whole) {
 		return reading
 	}
 	for group := range f.Units {
@@ -124,7 +124,7 @@ func (t *Table) readBlock(ctx context.Context, block []File, scans []workload.Sc
 	whole := t.Together(block)
 	var hits []int
 	for i := range scans {
-		if prune.MayMatch(scans[i].Filter, whole.Bounds) {
+		if prune.Reaches(scans[i].Filter, &whole) {
 			hits = append(hits, i)
 		}
 	}

@@ -72,6 +72,9 @@ func (f *File) findIndexes(file *pq.File) {
 
 // NewFile describes a file by its row groups.
 func NewFile(source table.File, columns schema.Schema, units []table.Unit) File {
+	for i := range units {
+		units[i].Buckets = source.Buckets
+	}
 	if len(units) == 1 {
 		return File{File: source, Units: units, Whole: units[0]}
 	}
@@ -116,6 +119,11 @@ func absorb(whole, part *table.Unit) {
 		} else {
 			whole.Bounds[column] = whole.Bounds[column].Merge(part.Bounds[column])
 		}
+	}
+	if whole.Rows == 0 {
+		whole.Buckets = part.Buckets
+	} else if !slices.Equal(whole.Buckets, part.Buckets) {
+		whole.Buckets = nil
 	}
 	whole.Rows += part.Rows
 }

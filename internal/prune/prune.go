@@ -3,6 +3,9 @@
 package prune
 
 import (
+	"slices"
+
+	"floorplan/internal/layout"
 	"floorplan/internal/predicate"
 	"floorplan/internal/table"
 	"floorplan/internal/value"
@@ -34,10 +37,28 @@ func MayHold(b *value.Bounds, set predicate.Set) bool {
 	return set.Overlaps(b.Min, b.Max) || !b.NoNaNs && set.Contains(value.NaN)
 }
 
+// InBuckets reports whether rows in these buckets can pass. Only an equality or an IN list rules one out.
+func InBuckets(filter predicate.Filter, buckets []table.Bucket) bool {
+	return len(buckets) == 0 || filter.Holds(func(column int, set predicate.Set) bool {
+		return !slices.ContainsFunc(buckets, func(b table.Bucket) bool { return b.Column == column && !hashesTo(set, b) })
+	})
+}
+
+func hashesTo(set predicate.Set, b table.Bucket) bool {
+	return slices.ContainsFunc(set, func(r predicate.Range) bool {
+		return r.Lo != value.Null && (!r.Point() || layout.IcebergBucket(b.Type, r.Lo, b.Count) == b.Number)
+	})
+}
+
+// Reaches reports whether the filter cannot skip a unit, by its bounds or by its buckets.
+func Reaches(filter predicate.Filter, unit *table.Unit) bool {
+	return MayMatch(filter, unit.Bounds) && InBuckets(filter, unit.Buckets)
+}
+
 // Kept appends to kept the index of each unit that the filter cannot skip.
 func Kept(kept []int, filter predicate.Filter, units []table.Unit) []int {
 	for i := range units {
-		if MayMatch(filter, units[i].Bounds) {
+		if Reaches(filter, &units[i]) {
 			kept = append(kept, i)
 		}
 	}

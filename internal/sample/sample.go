@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"floorplan/internal/schema"
+	"floorplan/internal/table"
 	"floorplan/internal/value"
 )
 
@@ -33,7 +34,8 @@ type Sample struct {
 type Part struct {
 	Rows int
 	// Weight is the number of partitions that it stands for.
-	Weight float64
+	Weight  float64
+	Buckets []table.Bucket
 }
 
 // New makes a sample of a table with tableRows rows from vectors of one length, by schema index.
@@ -86,7 +88,7 @@ func (s *Sample) ThinWithRows(rows int) (thin *Sample, kept []uint32) {
 		for _, row := range picked {
 			kept = append(kept, uint32(start)+row)
 		}
-		parts[i], start = Part{Rows: len(picked), Weight: part.Weight}, start+part.Rows
+		parts[i], start = Part{Rows: len(picked), Weight: part.Weight, Buckets: part.Buckets}, start+part.Rows
 	}
 	columns := make([]*Column, len(s.Columns))
 	for i, column := range s.Columns {

@@ -11,6 +11,7 @@ import (
 	"floorplan/internal/demand"
 	"floorplan/internal/layout"
 	"floorplan/internal/progress"
+	"floorplan/internal/prune"
 	"floorplan/internal/sample"
 	"floorplan/internal/table"
 	"floorplan/internal/target"
@@ -137,10 +138,22 @@ func (s *searcher) fit(without [2]int, groupRows int64) *demand.Model {
 	var queries []demand.Query
 	for i, scan := range s.Scans {
 		if (i < without[0] || i >= without[1] || len(s.Scans) == 1) && s.Sample.Rows > 0 {
-			queries = append(queries, demand.Query{Filter: scan.Filter, Bytes: scan.Weight * BytesPerRow(scan, s.RowBytes)})
+			queries = append(queries, demand.Query{Filter: scan.Filter, Bytes: scan.Weight * BytesPerRow(scan, s.RowBytes) * s.shareInBuckets(scan)})
 		}
 	}
 	return demand.Fit(s.Sample, queries, int(s.Sample.TableRows/resolvable(s.Sample, groupRows, maxUnits)))
+}
+
+// shareInBuckets is the part of the sample that the table's buckets leave for a layout to prune.
+func (s *searcher) shareInBuckets(scan workload.Scan) float64 {
+	var reached, all float64
+	for _, part := range s.Sample.Parts {
+		rows := float64(part.Rows) * part.Weight
+		if all += rows; prune.InBuckets(scan.Filter, part.Buckets) {
+			reached += rows
+		}
+	}
+	return reached / all
 }
 
 // trees lists the learned layouts to try. One tree cuts time as well as any period does, unless it

@@ -19,7 +19,8 @@ import (
 type block struct {
 	rows []uint32
 	// weight is the number of the table's rows that each stands for.
-	weight float64
+	weight  float64
+	buckets []table.Bucket
 }
 
 // arrange lays a sample out just as the rewriter would lay out the table. With groupRows at 0
@@ -46,7 +47,7 @@ func arrange(s *sample.Sample, l layout.Layout, groupRows int64) ([]block, error
 		var from, end int64
 		for _, group := range placer.Cut(cells, sizes) {
 			if end += group.Rows; end/fine > from {
-				blocks, from = append(blocks, block{sorted[from : end/fine], part.Weight * s.Scale()}), end/fine
+				blocks, from = append(blocks, block{sorted[from : end/fine], part.Weight * s.Scale(), part.Buckets}), end/fine
 			}
 		}
 		sorted = sorted[part.Rows:]
@@ -79,6 +80,7 @@ func Simulate(s *sample.Sample, l layout.Layout, groupRows int64, rowBytes []flo
 	for i, b := range blocks {
 		rows := float64(len(b.rows)) * b.weight
 		units[i] = table.Unit{Rows: int64(math.Round(rows)), Bytes: make([]int64, len(s.Schema)), Bounds: make([]value.Bounds, len(s.Schema))}
+		units[i].Buckets = b.buckets
 		for column, bytes := range rowBytes {
 			units[i].Bytes[column] = int64(math.Round(rows * bytes))
 		}

@@ -125,7 +125,8 @@ func (s *state) list(store storage.Store) ([]table.File, error) {
 		file := table.File{
 			Location: location, Size: task.File.FileSizeBytes(), Rows: task.File.Count(), DeadRows: deadRows[location],
 			Partition: s.partitionName(task.File), Open: table.Opener(store, location),
-			Bounds: s.boundsOf(task.File), Constants: s.constantsOf(task.File, s.columns), Deleted: deletes.loader(task),
+			Bounds: s.boundsOf(task.File), Buckets: s.bucketsOf(task.File),
+			Constants: s.constantsOf(task.File, s.columns), Deleted: deletes.loader(task),
 		}
 		if task.DataSequenceNumber != nil {
 			file.Modified = committed[*task.DataSequenceNumber]
@@ -171,6 +172,16 @@ func (s *state) boundsOf(file ice.DataFile) []value.Bounds {
 		bounds[i] = intersect(bounds[i], provenBy(part.transform, s.columns[i].Type, part.held))
 	}
 	return bounds
+}
+
+func (s *state) bucketsOf(file ice.DataFile) (buckets []table.Bucket) {
+	for i, part := range s.partitionsOn(file, s.columns) {
+		transform, hashed := part.transform.(ice.BucketTransform)
+		if number, known := valueOf(value.Type{Kind: value.Int}, part.held); hashed && known && number != value.Null {
+			buckets = append(buckets, table.Bucket{Column: i, Type: s.columns[i].Type, Number: int(number.Int()), Count: transform.NumBuckets})
+		}
+	}
+	return buckets
 }
 
 // constantsOf gives the values of identity partitions, which a file imported from Hive does not hold itself.
