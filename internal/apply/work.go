@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -52,8 +51,8 @@ type Part struct {
 	Sizes  layout.Sizes
 
 	number int
-	// private is the file that the fewest may read, whose access the new files take.
-	private table.File
+	// originals are as in table.Place.
+	originals []string
 	// name, if set, must be the name of the part's one new file.
 	name string
 	// asItWas marks files that were not chosen, but that a copy must still write again.
@@ -62,7 +61,8 @@ type Part struct {
 
 // Claim completes the place of one of the part's new files, given its Sequence, Period and Bucket.
 func (p Part) Claim(place table.Place) table.Place {
-	place.Like, place.Group, place.Name, place.AsItWas = p.private, p.number, p.name, p.asItWas
+	place.Like, place.Originals = p.Files[0], p.originals
+	place.Group, place.Name, place.AsItWas = p.number, p.name, p.asItWas
 	return place
 }
 
@@ -90,7 +90,7 @@ func (j Job) Work(ctx context.Context) (*Work, error) {
 			return nil, err
 		}
 		for _, part := range parts {
-			part.private = leastOpen(part.Files)
+			part.originals = originalsOf(part.Files)
 			part.number, rows, bytes = len(work.Parts), rows+part.Rows, bytes+bytesOf(part.Files)
 			work.Parts = append(work.Parts, part)
 		}
@@ -101,14 +101,12 @@ func (j Job) Work(ctx context.Context) (*Work, error) {
 	return work, j.fitParts(ctx, work)
 }
 
-func leastOpen(files []table.File) table.File {
-	least, openness := files[0], math.MaxInt
-	for _, file := range files {
-		if own := storage.Openness(file.Location); own < openness {
-			least, openness = file, own
-		}
+func originalsOf(files []table.File) []string {
+	locations := make([]string, len(files))
+	for i, file := range files {
+		locations[i] = file.Location
 	}
-	return least
+	return storage.OnePerAccess(locations)
 }
 
 // groups adds to those chosen the files that cannot be copied as they are.

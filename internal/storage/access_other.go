@@ -3,7 +3,7 @@
 package storage
 
 // Restrict does nothing on this system, where a file takes its access from its folder.
-func Restrict(_, _ string) error { return nil }
+func Restrict(string, ...string) error { return nil }
 
-// Openness is the same for all files on this system.
-func Openness(string) int { return 0 }
+// OnePerAccess gives nothing on this system, where no file has an access of its own.
+func OnePerAccess([]string) []string { return nil }

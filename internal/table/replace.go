@@ -72,7 +72,9 @@ type Replacement interface {
 // Place says where a new file belongs. Files list in order of Group, then Sequence.
 type Place struct {
 	// Like is a file of the snapshot that lies in the same partition.
-	Like            File
+	Like File
+	// Originals are local files that the new one may be no more open than.
+	Originals       []string
 	Group, Sequence int
 	// Period is any one of the file's values of Layout.Partition's column, when Intent.Repartition is set.
 	Period value.Value

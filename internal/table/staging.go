@@ -162,17 +162,28 @@ func (s *Staging) reserve(ctx context.Context, path ...string) (string, error) {
 	return location, nil
 }
 
-// restrict makes a new file no more open than an original, and likewise the folders of one name that they are in.
-func (s *Staging) restrict(location, original string) error {
-	if err := storage.Restrict(location, original); err != nil {
-		return err
+// restrict makes a new file no more open than its originals, and likewise the folders of one name that they are in.
+func (s *Staging) restrict(location string, originals ...string) error {
+	for _, original := range originals {
+		if err := s.restrictFolders(location, original); err != nil {
+			return err
+		}
 	}
+	return storage.Restrict(location, originals...)
+}
+
+func (s *Staging) restrictFolders(location, original string) error {
 	folder, _ := storage.Split(location)
 	originalFolder, _ := storage.Split(original)
-	if folder == s.root || folder == originalFolder || path.Base(folder) != path.Base(originalFolder) {
+	switch name := path.Base(folder); {
+	case folder == s.root || folder == originalFolder:
 		return nil
+	case name == path.Base(originalFolder):
+		return errors.Join(storage.Restrict(folder, originalFolder), s.restrictFolders(folder, originalFolder))
+	case strings.Contains(name, "="): // a level that the layout adds
+		return s.restrictFolders(folder, original)
 	}
-	return s.restrict(folder, originalFolder)
+	return nil
 }
 
 // Put stages a small file of a new table, at a path below the root.
@@ -226,7 +237,7 @@ func (s *Staging) Create(ctx context.Context, place Place) (Staged, storage.Writ
 	if err != nil {
 		return Staged{}, nil, err
 	}
-	if err := s.restrict(staged.Location, place.Like.Location); err != nil {
+	if err := s.restrict(staged.Location, place.Originals...); err != nil {
 		writer.Abort()
 		return Staged{}, nil, err
 	}
@@ -247,7 +258,7 @@ func (s *Staging) Adopt(ctx context.Context, location string, place Place) (Stag
 	if err := s.store.Rename(ctx, location, staged.Location); err != nil {
 		return Staged{}, err
 	}
-	return staged, s.restrict(staged.Location, place.Like.Location)
+	return staged, s.restrict(staged.Location, place.Originals...)
 }
 
 // Uncommitted marks an error after which it is certain that nothing was published.

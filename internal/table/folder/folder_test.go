@@ -230,7 +230,7 @@ func TestACopyIsNoMoreOpenThanItsSource(t *testing.T) {
 		t.Skip("a file has no mode of its own there")
 	}
 	root := lake(t, "k=1/a.parquet", "k=1/b.parquet", "k=2/c.parquet")
-	for path, mode := range map[string]os.FileMode{"": 0o700, "/k=1": 0o700, "/k=1/b.parquet": 0o600, "/k=2/c.parquet": 0o600} {
+	for path, mode := range map[string]os.FileMode{"": 0o700, "/k=1": 0o700, "/k=1/a.parquet": 0o604, "/k=1/b.parquet": 0o660, "/k=2/c.parquet": 0o600} {
 		must(t, os.Chmod(root+path, mode))
 	}
 	job := tabletest.JobFor(t, snapshotAt(t, root), "sort(value)")
@@ -245,5 +245,21 @@ func TestACopyIsNoMoreOpenThanItsSource(t *testing.T) {
 		if info, err := os.Stat(location); err != nil || info.Mode()&0o077 != 0 {
 			t.Errorf("%s is open to others: %v (%v)", location, info, err)
 		}
+	}
+}
+
+func TestANewPartitionLevelLeavesItsParentClosed(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a folder has no mode of its own there")
+	}
+	root := lake(t, "k=1/a.parquet")
+	must(t, os.Chmod(root+"/k=1", 0o700))
+	job := tabletest.JobFor(t, snapshotAt(t, root), "partition(range(id, 10)) sort(value)")
+	job.To, job.Repartition = filepath.Join(t.TempDir(), "new"), true
+	_, err := apply.Run(t.Context(), job)
+	must(t, err)
+	nested, _ := filepath.Glob(job.To + "/k=1/*=*/*.parquet")
+	if info, err := os.Stat(job.To + "/k=1"); err != nil || info.Mode().Perm() != 0o700 || len(nested) == 0 {
+		t.Errorf("the folder is %v (%v), and holds %v", info, err, nested)
 	}
 }
