@@ -27,7 +27,7 @@ func (in *input) readCSV(keys []string, yield func(*Record) bool) error {
 	if separator == 0 {
 		return missingColumn(keys)
 	}
-	rows := in.csvReader(transform.NewReader(in.text, &quoteDoubler{separator: byte(separator), last: '\n'}), separator)
+	rows := in.csvReader(transform.NewReader(in.text, newQuoteDoubler(separator, escapesQuotes(in.head, separator))), separator)
 	record := &Record{file: in.name}
 	for n := 0; ; n++ {
 		cells, err := rows.Read()
@@ -90,13 +90,33 @@ func (r returnsAsNewlines) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// quoteDoubler turns the \" that Spark writes by default into "", which encoding/csv knows. It starts
-// at the first \" within a quoted field that cannot be the field's end or half of a pair.
+// escapesQuotes reports whether a quote within a field is written \", as Spark does by default.
+func escapesQuotes(head []byte, separator rune) bool {
+	strict := func(text io.Reader) bool {
+		rows := csv.NewReader(text)
+		rows.Comma, rows.FieldsPerRecord = separator, -1
+		_, err := rows.ReadAll()
+		return !errors.Is(err, csv.ErrBareQuote) && !errors.Is(err, csv.ErrQuote)
+	}
+	// The head may end within a field, so it is tried with a closing quote too.
+	sound := func(text []byte) bool {
+		return strict(bytes.NewReader(text)) || strict(bytes.NewReader(append(slices.Clip(text), '"')))
+	}
+	doubled, _, _ := transform.Bytes(newQuoteDoubler(separator, true), head)
+	return bytes.Contains(head, []byte(`\"`)) && !sound(head) && sound(doubled)
+}
+
+// quoteDoubler turns the \" that Spark writes by default into "", which encoding/csv knows. If the head
+// does not show that habit, it starts at the first \" within a quoted field that cannot be the field's end or half of a pair.
 type quoteDoubler struct {
 	transform.NopResetter
 	separator, last byte
 	// quoted is within a quoted field, and closed just after a quote that ends one unless another follows.
 	quoted, closed, escaping bool
+}
+
+func newQuoteDoubler(separator rune, escaping bool) *quoteDoubler {
+	return &quoteDoubler{separator: byte(separator), last: '\n', escaping: escaping}
 }
 
 func (q *quoteDoubler) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {

@@ -78,7 +78,7 @@ func (l *Log) Bind(tables ...Table) *Binding {
 		log: l, tables: tables, now: cmp.Or(l.Now, l.last, time.Now().UTC()), owners: map[nameKey][]int{},
 		resolved: make([]resolution, len(l.shapes)), shapes: make([][]*shape, len(tables)),
 	}
-	l.views.sort()
+	l.views.prepare()
 	b.whyNotRead = sync.OnceValue(b.readInstead)
 	used, seen := names{}, map[nameKey]bool{}
 	for _, s := range l.shapes {

@@ -229,10 +229,11 @@ func TestWhatIsNotSQLIsNotShown(t *testing.T) {
 		SELECT 1 FROM t WHERE # asked by secret.user
 		n = 1;
 		SELECT 1 FROM 's3://KEY:secret@lake/t/*.parquet';
+		SELECT 1 FROM 's3://KEY:7/secret@lake/t/*.parquet';
 		SELECT CASE s WHEN "secret" THEN 1 END FROM t;
 		SELECT strpos("secret", s) FROM t WHERE n = 1`
 	shown, _ := json.Marshal(read(t, lex.DuckDB, log).Bind(events).Coverage())
-	if tables := read(t, lex.DuckDB, log).Summary().Tables; strings.Contains(string(shown)+tables[0].Name+tables[1].Name, "secret") {
+	if tables := read(t, lex.DuckDB, log).Summary().Tables; len(tables) != 2 || strings.Contains(string(shown)+tables[0].Name+tables[1].Name, "secret") {
 		t.Errorf("got %s, and the tables %s and %s", shown, tables[0].Name, tables[1].Name)
 	}
 }
@@ -240,6 +241,13 @@ func TestWhatIsNotSQLIsNotShown(t *testing.T) {
 func TestABackslashInAnOrdinaryCSVStays(t *testing.T) {
 	const log = "note,statement_text\n" + `"C:\","SELECT 1 FROM t WHERE s = 'a\""b\\'"` + "\n"
 	if got := filters(use(t, "", log)); got != `s = 'a"b\'` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestSparksEscapedQuoteBeforeASeparator(t *testing.T) {
+	const log = "statement_text\n" + `"SELECT 1 FROM t WHERE s = 'a\",\"b'"` + "\n"
+	if got := filters(use(t, "", log)); got != `s = 'a","b'` {
 		t.Errorf("got %s", got)
 	}
 }

@@ -144,6 +144,8 @@ func TestNoFilterIsClaimedThatAStatementLacks(t *testing.T) {
 		SELECT 1 FROM prod.t; CREATE TEMP VIEW t AS SELECT * FROM prod.t WHERE n = 5; SELECT 1 FROM t ==> true | n = 5
 		CREATE VIEW v AS SELECT * FROM t WHERE n = 1; SELECT 1 FROM v; CREATE OR REPLACE VIEW v AS SELECT * FROM t WHERE n = 2; SELECT 1 FROM v ==> n = 1 | n = 2
 		CREATE VIEW v AS SELECT * FROM t WHERE n = 1; SELECT 1 FROM main.v ==> n = 1
+		CREATE VIEW v AS SELECT sum(id) AS v FROM t WHERE n = 1; SELECT 1 FROM main.v ==> n = 1
+		CREATE VIEW base AS SELECT * FROM prod.t; CREATE VIEW t AS SELECT * FROM base WHERE n = 5; SELECT 1 FROM prod.t WHERE id = 1 ==> id = 1
 		CREATE VIEW i AS FROM t SELECT * WHERE n = 1; CREATE VIEW o AS SELECT * FROM i; SELECT 1 FROM o; CREATE VIEW i AS SELECT * FROM t; SELECT 1 FROM o ==> n = 1 | true
 		SELECT 1 FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.k = t.id AND u.k = 5 HAVING count(*) = 0) ==> true
 		SELECT s FROM t GROUP BY s HAVING approx_percentile(n, 0.5) > 5 ==> true

@@ -30,19 +30,16 @@ type definition struct {
 	at   moment
 	// mentions has the names in its text, its own among them.
 	mentions []string
-	// shadows says that it is temporary or reads a namesake, so that a longer name is not the view's.
-	shadows bool
+	// A longer name is not the view's if it is temporary or reads a namesake.
+	temporary, readsNamesake bool
 }
 
 func newDefinition(view *resolve.View, statement lex.Tokens, at moment) definition {
 	d := definition{View: view, name: view.Origin.Qualify(view.Target), text: statement.String(), at: at}
-	own := 0
 	for name := range namesIn(statement) {
-		if d.mentions = append(d.mentions, strings.Clone(name)); strings.EqualFold(name, d.name.Last()) {
-			own++
-		}
+		d.mentions = append(d.mentions, strings.Clone(name))
 	}
-	d.shadows = own > 1 || statement[:statement.Find(0, "view")].Contains("temp", "temporary")
+	d.temporary = statement[:statement.Find(0, "view")].Contains("temp", "temporary")
 	return d
 }
 
@@ -111,18 +108,43 @@ func (v *views) appendVersions(key []byte, statement lex.Tokens) []byte {
 	return key
 }
 
-// sort readies the views for find.
-func (v *views) sort() {
+// prepare readies the views for find.
+func (v *views) prepare() {
 	for _, all := range v.definitions {
 		slices.SortFunc(all, func(a, b definition) int { return a.at.compare(b.at) })
 	}
+	for _, all := range v.definitions {
+		for i, d := range all {
+			below := beneath{v, d.name.Last(), d.at}
+			read, err := resolve.Statement(d.Statement, d.Origin, below)
+			all[i].readsNamesake = err != nil || slices.ContainsFunc(read.Scans, func(s *resolve.Scan) bool { return below.isNamesake(s.Table) })
+		}
+	}
+}
+
+// beneath is the catalog as a view's own query sees it, in which the view's name is a table's.
+type beneath struct {
+	*views
+	name string
+	at   moment
+}
+
+func (b beneath) isNamesake(name resolve.Name) bool { return strings.EqualFold(name.Last(), b.name) }
+
+func (b beneath) Columns(resolve.Name) []string { return nil }
+
+func (b beneath) View(name resolve.Name, _ int) *resolve.View {
+	if b.isNamesake(name) {
+		return nil
+	}
+	return b.find(name, 0, b.at)
 }
 
 // find gives the view that a name meant at some moment, or else its first definition.
 func (v *views) find(name resolve.Name, writtenParts int, at moment) *resolve.View {
 	all := v.definitions[strings.ToLower(name.Last())]
 	named := func(d definition) bool {
-		return resolve.Agree(d.name.Parts, name.Parts) && (!d.shadows || writtenParts <= len(d.name.Parts))
+		return resolve.Agree(d.name.Parts, name.Parts) && (writtenParts <= len(d.name.Parts) || !d.temporary && !d.readsNamesake)
 	}
 	later, _ := slices.BinarySearchFunc(all, at, func(d definition, at moment) int { return cmp.Or(d.at.compare(at), -1) })
 	for _, d := range slices.Backward(all[:later]) {

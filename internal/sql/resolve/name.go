@@ -83,9 +83,8 @@ func PathParts(location string) []string {
 func folders(location string) []string {
 	if _, rest, remote := strings.Cut(location, "://"); remote {
 		location = rest
-		// The names are shown, and a password must not be. What follows a host's colon is otherwise a port.
-		host, _, _ := strings.Cut(rest, "/")
-		if _, port, _ := strings.Cut(host, ":"); strings.Trim(port, "0123456789") != "" {
+		// The names are shown, and a password must not be. One with a slash can look like a port.
+		if host, _, _ := strings.Cut(rest, "/"); strings.Contains(host, ":") {
 			location = rest[strings.LastIndexByte(rest, '@')+1:]
 		}
 	}
