@@ -44,7 +44,12 @@ func Optimize(ctx context.Context, o OptimizeOptions) (result Optimized, err err
 		return result, err
 	}
 	asked := AdviseOptions{Tables: []Table{o.Table}, Criteria: o.Criteria, Compression: o.Compression, MemoryBytes: o.MemoryBytes}
-	result.Advised, err = asked.advise(ctx, func(snapshot *table.Snapshot) error { return o.vet(ctx, snapshot) })
+	result.Advised, err = asked.advise(ctx, func(snapshot *table.Snapshot) error {
+		if o.To != "" {
+			snapshot.PlanCopy()
+		}
+		return o.vet(ctx, snapshot)
+	})
 	if err != nil || !result.Tables[0].Changes() {
 		return result, err
 	}

@@ -136,8 +136,10 @@ func TestIcebergBucketsCountBeforeAndAfter(t *testing.T) {
 		t.Fatal(err)
 	}
 	type reading struct {
-		Files  float64 `json:"files_per_query"`
-		Bytes  float64 `json:"bytes_per_query"`
+		Files    float64 `json:"files_per_query"`
+		Measured struct {
+			Bytes float64 `json:"bytes_per_query"`
+		}
 		Tables []struct {
 			After float64 `json:"bytes_per_query_after"`
 		}
@@ -148,11 +150,17 @@ func TestIcebergBucketsCountBeforeAndAfter(t *testing.T) {
 	lake.run(t, "planned = sum(len(files(f'key in ({13 * i}, {500 + 7 * i})')) for i in range(60))")
 	lake.expect(t, "planned", fmt.Sprintf("%.0f", 60*ask("measure").Files))
 
-	predicted := ask("advise", "--layout", "sort(key)", "--row-group-rows", "1000").Tables[0].After
-	lake.rewrite(t, "events", "sort(key)", "--row-group-rows", "1000")
-	if measured := ask("measure").Bytes; math.Abs(predicted/measured-1) > 0.1 {
-		t.Errorf("a query was predicted to read %.0f bytes, and reads %.0f", predicted, measured)
+	optimize := func(when string, flags ...string) {
+		result := ask(append([]string{"optimize", "--layout", "sort(id)", "--row-group-rows", "1000"}, flags...)...)
+		if predicted := result.Tables[0].After; math.Abs(predicted/result.Measured.Bytes-1) > 0.1 {
+			t.Errorf("%s, a query was predicted to read %.0f bytes, and reads %.0f", when, predicted, result.Measured.Bytes)
+		}
 	}
+	optimize("in a copy", "--to", filepath.Join(t.TempDir(), "copy"))
+	optimize("in place", "--in-place")
+	refused(t, "lose the buckets", "maintain", "db.events", "--catalog", lake.catalog, "--queries", path, "--to", filepath.Join(t.TempDir(), "copy"))
+	lake.run(t, "with table().update_spec() as spec: spec.remove_field(table().spec().fields[0].name)")
+	optimize("once the spec has no buckets", "--in-place")
 }
 
 func TestIcebergOnS3(t *testing.T) {

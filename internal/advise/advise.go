@@ -162,7 +162,7 @@ func (a *Advice) measureToday(ctx context.Context, engine target.Target) (float6
 }
 
 // readToday gives the bytes that one run of each scan reads of today's files. Like a replay on
-// simulated units, it prunes by min and max alone.
+// simulated units, it uses no index.
 func (a *Advice) readToday(ctx context.Context, scans []workload.Scan) ([]float64, error) {
 	readings, err := a.Footers.Read(ctx, scans, target.Generic())
 	bytes := make([]float64, len(readings))

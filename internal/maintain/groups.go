@@ -282,10 +282,10 @@ func (c *chooser) spent(f *measure.File, scans []workload.Scan) float64 {
 
 // reaching lists the scans that cannot skip some files as a whole.
 func reaching(t *measure.Table, scans []workload.Scan) []workload.Scan {
-	whole := t.Together(t.Files)
+	bounds := t.Together(t.Files).Bounds
 	var reaching []workload.Scan
 	for _, scan := range scans {
-		if prune.Reaches(scan.Filter, &whole) {
+		if prune.MayMatch(scan.Filter, bounds) {
 			reaching = append(reaching, scan)
 		}
 	}

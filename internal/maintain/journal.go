@@ -73,7 +73,10 @@ func (j *journal) measure(ctx context.Context, change table.Change) error {
 	}
 	staged := make([]table.File, len(change.Added))
 	for i, file := range change.Added {
-		staged[i] = table.File{Location: file.Location, Size: file.Size, Rows: file.Rows, Open: file.Open, Constants: file.Place.Like.Constants}
+		staged[i] = table.File{
+			Location: file.Location, Size: file.Size, Rows: file.Rows, Open: file.Open,
+			Constants: file.Place.Like.Constants, Buckets: file.Place.Like.KeptBuckets.Under(j.record.Layout.Spec, j.table.Schema),
+		}
 	}
 	added, err := measure.Footers(ctx, j.table.Schema, staged)
 	if err != nil {

@@ -75,6 +75,9 @@ func (r Result) Script() string { return r.SparkSQL }
 
 // Run rewrites what has worn down and pays to restore.
 func Run(ctx context.Context, job Job) (Result, error) {
+	if job.Rewrite.To != "" && slices.ContainsFunc(job.Rewrite.Snapshot.Files, func(f table.File) bool { return len(f.Buckets) > 0 }) {
+		return Result{}, errors.New("a copy would lose the buckets that the table's lookups skip by: maintain it with --in-place")
+	}
 	// Beginning writes nothing, and finds a table or a destination that cannot be written before any work.
 	replacement, err := job.Rewrite.Snapshot.Begin(ctx, table.Intent{CommitOptions: job.Rewrite.CommitOptions, To: job.Rewrite.To})
 	if err != nil {

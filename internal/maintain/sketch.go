@@ -115,6 +115,7 @@ func (c *chooser) forecast(group *measure.Table, scans []workload.Scan) (layout.
 		Sample: c.sketcher.sketch(group.Files, int(sketchRows), deadRows),
 		Scans:  scans, RowBytes: group.RowBytes(), Target: c.Engine, Sizes: sizes, Quick: true,
 	}
+	problem.Sample.Parts[0].Buckets = group.Files[0].KeptBuckets
 	fitted, err := fit(c.record.Layout, problem)
 	if err != nil {
 		return fitted, nil, err
@@ -122,7 +123,7 @@ func (c *chooser) forecast(group *measure.Table, scans []workload.Scan) (layout.
 	units, err := search.Simulate(problem.Sample, fitted, sizes.GroupRows, problem.RowBytes)
 	var made []measure.File
 	for chunk := range slices.Chunk(units, max(1, int(int64(len(units))*min(sizes.FileRows, rows)/rows))) {
-		made = append(made, measure.NewFile(table.File{}, group.Schema, chunk))
+		made = append(made, measure.NewFile(table.File{Buckets: chunk[0].Buckets}, group.Schema, chunk))
 	}
 	return fitted, made, err
 }

@@ -38,7 +38,7 @@ func MayHold(b *value.Bounds, set predicate.Set) bool {
 }
 
 // InBuckets reports whether rows in these buckets can pass. Only an equality or an IN list rules one out.
-func InBuckets(filter predicate.Filter, buckets []table.Bucket) bool {
+func InBuckets(filter predicate.Filter, buckets table.Buckets) bool {
 	return len(buckets) == 0 || filter.Holds(func(column int, set predicate.Set) bool {
 		return !slices.ContainsFunc(buckets, func(b table.Bucket) bool { return b.Column == column && !hashesTo(set, b) })
 	})

@@ -143,7 +143,7 @@ func (s *sink) write(g *rowGroup) error {
 func (s *sink) unit(g *rowGroup) table.Unit {
 	columns := s.part.Schema
 	unit := table.Unit{Rows: g.Rows, Bytes: make([]int64, len(columns)), Bounds: make([]value.Bounds, len(columns))}
-	unit.Buckets = s.part.Files[0].Buckets
+	unit.Buckets = s.part.Files[0].KeptBuckets.Under(s.part.Layout.Spec, columns)
 	for col, constant := range s.part.Files[0].Constants {
 		unit.Bounds[col] = value.BoundsOf(constant)
 	}

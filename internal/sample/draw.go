@@ -63,7 +63,7 @@ func Draw(ctx context.Context, t *measure.Table, request Request) (*Sample, erro
 	}
 	var parts []Part
 	for _, p := range chosen {
-		part := Part{Weight: p.weight, Buckets: p.units[0].Buckets}
+		part := Part{Weight: p.weight, Buckets: p.buckets}
 		for _, piece := range pieces[:len(p.strata)] {
 			part.Rows += piece.rows
 		}

@@ -34,8 +34,9 @@ type Sample struct {
 type Part struct {
 	Rows int
 	// Weight is the number of partitions that it stands for.
-	Weight  float64
-	Buckets []table.Bucket
+	Weight float64
+	// Buckets are those that it keeps through a rewrite.
+	Buckets table.Buckets
 }
 
 // New makes a sample of a table with tableRows rows from vectors of one length, by schema index.

@@ -27,12 +27,13 @@ type Group struct {
 
 // partition is the row groups of one partition, in storage order.
 type partition struct {
-	groups []Group
-	units  []table.Unit
-	rows   int64
-	heat   float64
-	weight float64
-	strata []stratum
+	groups  []Group
+	units   []table.Unit
+	rows    int64
+	heat    float64
+	weight  float64
+	strata  []stratum
+	buckets table.Buckets
 }
 
 // stratum is neighbouring row groups, of which one is read.
@@ -54,7 +55,7 @@ func partitionsOf(t *measure.Table, heat func(*measure.File) float64) []*partiti
 		}
 		p := byName[file.Partition]
 		if p == nil {
-			p = &partition{weight: 1}
+			p = &partition{weight: 1, buckets: file.KeptBuckets}
 			byName[file.Partition], parts = p, append(parts, p)
 		}
 		for group, unit := range file.Units {

@@ -20,7 +20,7 @@ type block struct {
 	rows []uint32
 	// weight is the number of the table's rows that each stands for.
 	weight  float64
-	buckets []table.Bucket
+	buckets table.Buckets
 }
 
 // arrange lays a sample out just as the rewriter would lay out the table. With groupRows at 0
@@ -80,7 +80,7 @@ func Simulate(s *sample.Sample, l layout.Layout, groupRows int64, rowBytes []flo
 	for i, b := range blocks {
 		rows := float64(len(b.rows)) * b.weight
 		units[i] = table.Unit{Rows: int64(math.Round(rows)), Bytes: make([]int64, len(s.Schema)), Bounds: make([]value.Bounds, len(s.Schema))}
-		units[i].Buckets = b.buckets
+		units[i].Buckets = b.buckets.Under(l.Spec, s.Schema)
 		for column, bytes := range rowBytes {
 			units[i].Bytes[column] = int64(math.Round(rows * bytes))
 		}

@@ -61,18 +61,11 @@ type File struct {
 	// Bounds, by schema index, is what the format's own metadata proves, as truncated as it keeps
 	// it. It is nil where the format keeps none.
 	Bounds []value.Bounds
-	// Buckets are those of its partition.
-	Buckets []Bucket
-	Open    func(context.Context) (Reader, error)
+	// Buckets are those of its partition, and KeptBuckets those that its rows will still be in once rewritten.
+	Buckets, KeptBuckets Buckets
+	Open                 func(context.Context) (Reader, error)
 	// Deleted loads the positions of rows that no longer count. It is nil when there are none.
 	Deleted func(context.Context) (*roaring64.Bitmap, error)
-}
-
-// Bucket says that a column has no NULL, and that Iceberg hashes each of its values to Number out of Count.
-type Bucket struct {
-	Column        int
-	Type          value.Type
-	Number, Count int
 }
 
 // Partitions yields each run of files that share a partition.
@@ -98,5 +91,5 @@ type Unit struct {
 	// Bytes, as stored, and Bounds are by schema index.
 	Bytes   []int64
 	Bounds  []value.Bounds
-	Buckets []Bucket
+	Buckets Buckets
 }

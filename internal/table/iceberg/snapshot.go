@@ -125,9 +125,9 @@ func (s *state) list(store storage.Store) ([]table.File, error) {
 		file := table.File{
 			Location: location, Size: task.File.FileSizeBytes(), Rows: task.File.Count(), DeadRows: deadRows[location],
 			Partition: s.partitionName(task.File), Open: table.Opener(store, location),
-			Bounds: s.boundsOf(task.File), Buckets: s.bucketsOf(task.File),
-			Constants: s.constantsOf(task.File, s.columns), Deleted: deletes.loader(task),
+			Bounds: s.boundsOf(task.File), Constants: s.constantsOf(task.File, s.columns), Deleted: deletes.loader(task),
 		}
+		file.Buckets, file.KeptBuckets = s.bucketsOf(task.File)
 		if task.DataSequenceNumber != nil {
 			file.Modified = committed[*task.DataSequenceNumber]
 		}
@@ -174,14 +174,20 @@ func (s *state) boundsOf(file ice.DataFile) []value.Bounds {
 	return bounds
 }
 
-func (s *state) bucketsOf(file ice.DataFile) (buckets []table.Bucket) {
+// bucketsOf gives a file's buckets, and those of them that the current spec, to which a rewrite moves it, still has.
+func (s *state) bucketsOf(file ice.DataFile) (all, kept table.Buckets) {
 	for i, part := range s.partitionsOn(file, s.columns) {
 		transform, hashed := part.transform.(ice.BucketTransform)
-		if number, known := valueOf(value.Type{Kind: value.Int}, part.held); hashed && known && number != value.Null {
-			buckets = append(buckets, table.Bucket{Column: i, Type: s.columns[i].Type, Number: int(number.Int()), Count: transform.NumBuckets})
+		number, known := valueOf(value.Type{Kind: value.Int}, part.held)
+		if !hashed || !known || number == value.Null {
+			continue
+		}
+		bucket := table.Bucket{Column: i, Type: s.columns[i].Type, Number: int(number.Int()), Count: transform.NumBuckets}
+		if all = append(all, bucket); slices.ContainsFunc(fieldsOf(s.Spec()), newField{s.columns[i], transform}.is) {
+			kept = append(kept, bucket)
 		}
 	}
-	return buckets
+	return all, kept
 }
 
 // constantsOf gives the values of identity partitions, which a file imported from Hive does not hold itself.
