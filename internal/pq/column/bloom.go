@@ -17,21 +17,19 @@ func BloomBytes(distinct int) int {
 	return 1 << bits.Len(uint(max(distinct*10/8, bloom.BlockSize)-1))
 }
 
-// bloomHashes hashes each value's plain encoding, less the length of a text.
-func (e *Encoder) bloomHashes(words []uint64) []uint64 {
-	c := &e.c
-	e.sample = resize(e.sample, len(words))
+// bloomHashes hashes each value's plain encoding, less the length of a text. It gives scratch back, perhaps grown.
+func (c *Column) bloomHashes(hashes, words []uint64, scratch []byte) []byte {
 	if c.Type.Spans() {
 		for i, w := range words {
-			e.sample[i] = xxhash.Sum64(c.bytes(w))
+			hashes[i] = xxhash.Sum64(c.bytes(w))
 		}
-		return e.sample
+		return scratch
 	}
-	e.body = c.Type.appendNumbers(e.body[:0], words)
+	scratch = c.Type.appendNumbers(scratch[:0], words)
 	for i := range words {
-		e.sample[i] = xxhash.Sum64(e.body[i*c.Type.Length:][:c.Type.Length])
+		hashes[i] = xxhash.Sum64(scratch[i*c.Type.Length:][:c.Type.Length])
 	}
-	return e.sample
+	return scratch
 }
 
 func (e *Encoder) bloomFilter(coded bool) []byte {
@@ -43,7 +41,9 @@ func (e *Encoder) bloomFilter(coded bool) []byte {
 		words = e.dictionary.words
 	}
 	filter := make(bloom.SplitBlockFilter, BloomBytes(len(words))/bloom.BlockSize)
-	filter.InsertBulk(e.bloomHashes(words))
+	e.sample = resize(e.sample, len(words))
+	e.body = e.c.bloomHashes(e.sample, words, e.body)
+	filter.InsertBulk(e.sample)
 	return append(meta.Append(nil, &format.BloomFilterHeader{
 		NumBytes:    int32(len(filter.Bytes())),
 		Algorithm:   format.BloomFilterAlgorithm{Value: &format.SplitBlockAlgorithm{}},
@@ -59,9 +59,11 @@ func (t Type) BloomHash(v value.Value) (uint64, bool) {
 		kind == value.Float && (v == value.NaN || v.Float() == 0) {
 		return 0, false
 	}
-	var e Encoder
-	if err := e.c.SetVector(t, value.VectorOf(t.Value, v)); err != nil {
+	var c Column
+	if err := c.SetVector(t, value.VectorOf(t.Value, v)); err != nil {
 		return 0, false
 	}
-	return e.bloomHashes(e.c.Words[:1])[0], true
+	var hash [1]uint64
+	c.bloomHashes(hash[:], c.Words[:1], nil)
+	return hash[0], true
 }
